@@ -8,10 +8,6 @@ PIP_INSTALL := -m pip install --disable-pip-version-check
 
 book test test-portable baselines: export TQDM_DISABLE := 1
 
-# numba's own cache misses an edit to a function that a kernel imports.
-SOURCE_SUM := $(firstword $(shell find nrlib -name '*.py' | sort | xargs cat | cksum))
-export NUMBA_CACHE_DIR := $(CURDIR)/_build/numba/$(SOURCE_SUM)
-
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
 	@echo "Open $(CURDIR)/_build/html/index.html"

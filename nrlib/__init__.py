@@ -6,18 +6,20 @@ imports the other, so their agreement is evidence.
 """
 
 from . import asymptotics, printed
-from ._results import ConvergenceWarning
+from ._results import ConvergenceWarning, Estimate
+from ._transfer import Transfer
 from .network.couplings import random_couplings
-from .network.ensembles import sweep
-from .network.linear import LinearState, solve_linear
-from .network.lyapunov import LyapunovEstimate, measure_lyapunov
-from .network.statistics import Estimate
-from .network.steady import Measurement, measure
-from .network.trajectory import Trajectory, simulate
+from .network.measure import Measurement, measure
+from .network.measure_lyapunov import LyapunovEstimate, measure_lyapunov
+from .network.simulate import Trajectory, simulate
+from .network.solve_linear import LinearState, solve_linear
+from .network.sweep import sweep
 from .theory.critical import critical_coupling
 from .theory.sampling import SampledPath, sample_mean_field
 from .theory.stationary import StationaryState, solve_stationary
 from .theory.transient import MeanFieldPath, solve_transient
+
+__version__ = "0.2.0"
 
 __all__ = [
     "ConvergenceWarning",
@@ -29,6 +31,7 @@ __all__ = [
     "SampledPath",
     "StationaryState",
     "Trajectory",
+    "Transfer",
     "asymptotics",
     "critical_coupling",
     "measure",

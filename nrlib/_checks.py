@@ -1,6 +1,7 @@
 """Checks of user input, shared by the theory and the simulator."""
 
 import operator
+import os
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[np.float64]
 Seed = int | np.random.SeedSequence | np.random.Generator | None
 
-MEMORY_LIMIT = 8 * 2**30
-"""The most bytes that one call may allocate for its arrays."""
+MEMORY_GIB = 8
+"""The most that one call may allocate, unless NRLIB_MEMORY_GIB says otherwise."""
 
 
 def real_array(name: str, value: ArrayLike) -> Array:
@@ -87,8 +88,15 @@ def generator(rng: Seed) -> np.random.Generator:
 
 def fits_in_memory(size: float, request: str) -> None:
     """Refuse `size` bytes if past the limit. `request` names the arguments at fault."""
-    if size > MEMORY_LIMIT:
+    setting = os.environ.get("NRLIB_MEMORY_GIB") or MEMORY_GIB
+    try:
+        limit = positive("NRLIB_MEMORY_GIB", float(setting))
+    except ValueError:
         raise ValueError(
-            f"{request} would need {size / 2**30:.3g} GiB of memory; "
-            f"the limit is {MEMORY_LIMIT / 2**30:g} GiB"
+            f"NRLIB_MEMORY_GIB must be a positive number, such as 32; got {setting!r}"
+        ) from None
+    if size > limit * 2**30:
+        raise ValueError(
+            f"{request} would need {size / 2**30:.3g} GiB of memory; the limit is "
+            f"{limit:g} GiB, which the environment variable NRLIB_MEMORY_GIB can raise"
         )

@@ -4,15 +4,37 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.extending import overload
+
+from ._source import FINGERPRINT
+
+COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+"""False under NUMBA_DISABLE_JIT=1, when jitted functions run as plain Python."""
+INNER_LOOP: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+"""Options for a function that allocates nothing, and so need not count references."""
 
 
 def jit(**options: Any) -> Callable[[Any], Any]:
     """Return `numba.njit` with these options, and its cache where that can be had."""
 
     def decorate(function: Any) -> Any:
+        # numba names a cache file after the function, and checks it against that
+        # function's own source file alone. This name changes with any other file too.
+        function.__qualname__ += f"_{FINGERPRINT}"
         try:
             return numba.njit(cache=True, **options)(function)
         except RuntimeError:  # neither the package nor the home folder is writable
             return numba.njit(**options)(function)
+
+    return decorate
+
+
+def compiled_twin(original: Any, **options: Any) -> Callable[[Any], Any]:
+    """Have compiled code call the decorated function wherever it names `original`."""
+
+    def decorate(twin: Any) -> Any:
+        settings: Any = INNER_LOOP | options
+        overload(original, settings, strict=False)(lambda *_: twin)
+        return twin
 
     return decorate

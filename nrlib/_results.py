@@ -1,9 +1,11 @@
 """What all results have in common: they are frozen and print readably."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+
+Value = TypeVar("Value")
 
 
 def _describe(value: Any) -> str:
@@ -36,6 +38,44 @@ class Result:
             if field.repr
         ]
         return "\n".join([f"{type(self).__name__}(", *lines, ")"])
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Estimate(Result, Generic[Value]):
+    """A measured value with its standard error.
+
+    ``float(estimate)`` is the mean, and a format applies to both numbers.
+
+    Attributes
+    ----------
+    mean, stderr
+        Floats, or one value a neuron (a Series if W came with labels).
+
+    Examples
+    --------
+    >>> import nrlib
+    >>> s = nrlib.Estimate(0.40127, 0.00234)
+    >>> float(s), f"{s:.3f}"
+    (0.40127, '0.401 ± 0.002')
+    """
+
+    mean: Value
+    stderr: Value
+
+    def __repr__(self) -> str:
+        mean: Any = self.mean
+        if np.ndim(mean):
+            return f"<Estimate for each of {len(mean)} neurons>"
+        return f"{mean:.6g} ± {self.stderr:.2g}"
+
+    def __float__(self) -> float:
+        mean: Any = self.mean
+        if np.ndim(mean):
+            raise TypeError("this Estimate has a value for each neuron; use its .mean")
+        return float(mean)
+
+    def __format__(self, spec: str) -> str:
+        return f"{float(self):{spec}} ± {self.stderr:{spec}}" if spec else str(self)
 
 
 class ConvergenceWarning(RuntimeWarning):

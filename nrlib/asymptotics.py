@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 
 from ._checks import Array
 from .theory._domain import bounded, require
-from .theory._piecewise import Panels, doubling
+from .theory._quadrature import Pieces, doubling
 
 NOISE_CEILING = (16 / np.pi - 4) ** 0.25
 """The noise amplitude above which no coupling is chaotic, for any transfer function."""
@@ -159,7 +159,7 @@ def linear_entropy_production(J: ArrayLike, reciprocity: ArrayLike = 0.0) -> Arr
     require(J * (1 + gamma) < 1, "J (1 + reciprocity) must be below 1, for stability")
     # Integrate over the phase of the response function in place of omega: the range
     # is then finite, and sharp features lie only at its ends.
-    half = Panels(doubling(1e-13, np.pi / 4), 12)
+    half = Pieces(doubling(1e-13, np.pi / 4), 12)
     sin = np.append(np.sin(half.nodes), np.cos(half.nodes))
     cos = np.append(np.cos(half.nodes), np.sin(half.nodes))
     weights = 2 / np.pi * np.tile(half.weights, 2) * sin**2

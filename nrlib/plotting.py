@@ -7,12 +7,13 @@ import io
 from typing import Any
 
 import matplotlib.pyplot as plt
-from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
+
+from ._notebook import display, in_notebook
 
 
 def subplots(
@@ -68,8 +69,20 @@ def show(fig: Figure, name: str, *, caption: str, alt: str) -> None:
 
     `alt` describes the picture in plain words. The book numbers the figure, and
     its pages refer to it by `name`.
+
+    A script prints the caption and opens a window. With no screen, it saves the figure
+    as ``<name>.png`` in the working folder.
     """
     caption, alt = " ".join(caption.split()), " ".join(alt.split())
+    if not in_notebook():
+        print(caption)
+        if fig.canvas.required_interactive_framework:
+            plt.show()
+        else:
+            fig.savefig(f"{name}.png")
+            print(f"Saved as {name}.png")
+        plt.close(fig)
+        return
     png = io.BytesIO()
     fig.savefig(png, format="png")
     plt.close(fig)

@@ -7,12 +7,15 @@ import inspect
 import math
 from collections.abc import Iterable, Sequence
 
-from IPython.display import display
+from ._notebook import display, in_notebook
 
 
 def say(text: str) -> None:
-    """Display Markdown as part of the page's text."""
-    display({"text/markdown": inspect.cleandoc(text)}, raw=True)
+    """Display Markdown as part of the page's text. A script prints it."""
+    if in_notebook():
+        display({"text/markdown": inspect.cleandoc(text)}, raw=True)
+    else:
+        print(inspect.cleandoc(text))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,7 +1,7 @@
 """The book's Sphinx extension."""
 
-import hashlib
 import re
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.transforms import SphinxTransform
 
-import nrlib
+from nrlib._source import FINGERPRINT
 
 
 def key_cache_on_library(app: Sphinx, config: Config) -> None:
@@ -20,12 +20,8 @@ def key_cache_on_library(app: Sphinx, config: Config) -> None:
 
     The cache itself looks only at the code in the notebooks.
     """
-    library = Path(nrlib.__file__).parent
-    digest = hashlib.sha256(Path(app.srcdir, "requirements.txt").read_bytes())
-    for path in sorted(library.rglob("*")):
-        if path.is_file() and "__pycache__" not in path.parts:
-            digest.update(bytes(path.relative_to(library)) + path.read_bytes())
-    cache = Path(app.outdir).parent / "executed" / digest.hexdigest()[:16]
+    pins = zlib.crc32(Path(app.srcdir, "requirements.txt").read_bytes())
+    cache = Path(app.outdir).parent / "executed" / f"{FINGERPRINT}-{pins:x}"
     config.nb_execution_cache_path = str(cache)
 
 

@@ -1,97 +1,51 @@
-"""Turn what a user passes as W, sigma and x0 into one checked description."""
+"""Turn what a user passes into a checked model, a start and a source of noise."""
 
-import functools
 import sys
-from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .._checks import Array, nonnegative, real_array
-from .._transfer import lookup
+from .._checks import Array, Seed, generator, nonnegative, number, real_array
+from .._transfer import Transfer, any_transfer
+from .model import FORMS, Model
+from .tables import check_slope
+from .weights import Weights, compact
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Matrix: TypeAlias = "ArrayLike | sparse.sparray | sparse.spmatrix | pd.DataFrame"
 
 LARGEST = 1e12
-"""No weight, noise amplitude or initial state may be larger."""
+"""No weight, noise amplitude, bias, time constant or initial state may be larger."""
 SMALLEST_NOISE = 1e-12
 """Weaker noise is lost in the rounding of a float64 state."""
 
 
-class _Linear:
-    function = staticmethod(np.positive)
-    slope = staticmethod(np.ones_like)
-
-
-@dataclass(frozen=True)
-class Network:
-    """W (the caller's own array, or sparse rows) and one value a neuron of the rest."""
-
-    W: Any
-    sigma: Array
-    x0: Array
-    transfer: str
-    labels: Any
-
-    @property
-    def N(self) -> int:
-        """The number of neurons."""
-        return len(self.sigma)
-
-    @property
-    def phi(self) -> Any:
-        """The transfer function and its slope."""
-        return _Linear if self.transfer == "linear" else lookup(self.transfer)
-
-    @functools.cached_property
-    def diagonal(self) -> Array:
-        """The self-couplings."""
-        return self.W.diagonal().astype(np.float64)
-
-    def product(self, x: Array) -> Array:
-        """Return W @ x in float64, with no copy of W and whatever the thread count."""
-        if sparse.issparse(self.W):
-            return self.W @ x
-        rows = max(1, 2**16 // self.N)
-        blocks = (self.W[start : start + rows] for start in range(0, self.N, rows))
-        return np.concatenate(
-            [np.einsum("ij,j", np.ascontiguousarray(b, np.float64), x) for b in blocks]
-        )
-
-    def labelled(self, values: Array) -> Any:
-        """Return values by neuron, as a Series or DataFrame if W came with labels."""
-        values.flags.writeable = False
-        if self.labels is None:
-            return values
-        import pandas as pd
-
-        if values.ndim == 2:
-            return pd.DataFrame(values, self.labels, self.labels, copy=False)
-        return pd.Series(values, index=self.labels, copy=False)
-
-    def recorded(self) -> dict[str, Any]:
-        """Return the inputs that every result keeps."""
-        uniform = self.sigma.min() == self.sigma.max()
-        sigma = float(self.sigma[0]) if uniform else self.labelled(self.sigma)
-        return {"N": self.N, "sigma": sigma, "transfer": self.transfer}
-
-
-def describe(
-    W: Any,
-    sigma: Any,
-    x0: Any,
-    transfer: str,
-    rng: np.random.Generator,
+def make_model(
+    W: Matrix,
+    sigma: ArrayLike,
+    form: str = "rate",
+    transfer: str | Transfer = "tanh",
+    bias: ArrayLike = 0.0,
+    tau: ArrayLike = 1.0,
+    gain: float = 1.0,
     *,
     noiseless: bool = False,
-) -> Network:
+) -> Model:
     """Check the inputs. `noiseless` allows sigma = 0."""
-    if transfer != "linear":
-        lookup(transfer)
+    if not isinstance(form, str) or form not in FORMS:
+        raise ValueError(f"form must be {' or '.join(FORMS)}, got {form!r}")
+    if any_transfer(transfer) is transfer:
+        check_slope(transfer)
+    gain = number("gain", gain, -LARGEST, LARGEST)
     labels = None
     if _is_pandas(W, "DataFrame"):
         W, labels = _unlabel(W)
-    W = _matrix(W)
-    N = W.shape[0]
+    matrix = _matrix(W, gain)
+    N = matrix.shape[0]
     sigma = nonnegative("sigma", _per_neuron("sigma", sigma, N, labels))
     checked = sigma[sigma > 0] if noiseless else sigma
     if (checked < SMALLEST_NOISE).any():
@@ -99,8 +53,26 @@ def describe(
             f"sigma must be at least {SMALLEST_NOISE:g}, got {checked.min():g}: "
             "entropy production grows as 1/sigma**2"
         )
-    x0 = rng.random(N) if x0 is None else _per_neuron("x0", x0, N, labels)
-    return Network(W, sigma, x0, transfer, labels)
+    tau = _per_neuron("tau", tau, N, labels)
+    if tau.min() < 1 / LARGEST:
+        raise ValueError(f"tau must be at least {1 / LARGEST:g}, got {tau.min():g}")
+    bias = _per_neuron("bias", bias, N, labels)
+    return Model(compact(matrix), sigma, form, transfer, bias, tau, gain, labels)
+
+
+def make_start(
+    model: Model, x0: ArrayLike | None, rng: Seed
+) -> tuple[Array, np.random.Generator]:
+    """Return the initial state, and a generator for the noise.
+
+    The default state is drawn even if it is not needed, so that x0 has no bearing on
+    the noise that a seed gives.
+    """
+    rng = generator(rng)
+    start = rng.random(model.N)
+    if x0 is not None:
+        start = _per_neuron("x0", x0, model.N, model.labels)
+    return start, np.random.default_rng(rng.integers(2**63, size=4))
 
 
 def _is_pandas(value: Any, kind: str) -> bool:
@@ -156,7 +128,7 @@ def _unlabel(frame: Any) -> tuple[Array, Any]:
     return numbers.to_numpy(), labels
 
 
-def _matrix(W: Any) -> Any:
+def _matrix(W: Any, gain: float) -> Weights:
     """Return W as float64 sparse rows, or as an array that shares the caller's data."""
     if sparse.issparse(W):
         if W.dtype.kind not in "biuf":
@@ -171,16 +143,20 @@ def _matrix(W: Any) -> Any:
         values = W
     if W.ndim != 2 or W.shape[0] != W.shape[1] or W.shape[0] == 0:
         raise ValueError(f"W must be a square matrix, got shape {W.shape}")
-    _bounded("W", values)
+    if abs(gain) * _bounded("W", values) > LARGEST:
+        raise ValueError(f"gain times W must be within ±{LARGEST:g}")
     return W
 
 
-def _bounded(name: str, values: Any) -> None:
-    for extreme in float(values.min(initial=0)), float(values.max(initial=0)):
+def _bounded(name: str, values: Any) -> float:
+    """Return the largest size among `values`, which must not be too large."""
+    extremes = float(values.min(initial=0)), float(values.max(initial=0))
+    for extreme in extremes:
         if not abs(extreme) <= LARGEST:
             raise ValueError(
                 f"{name} must be finite, and within ±{LARGEST:g}; got {extreme:g}"
             )
+    return max(map(abs, extremes))
 
 
 def _per_neuron(name: str, value: Any, N: int, labels: Any) -> Array:

@@ -1,6 +1,7 @@
 """A progress bar that appears only for long runs that someone is watching."""
 
 import sys
+import threading
 import time
 from typing import Any, Self
 
@@ -30,8 +31,12 @@ class Progress:
         elif time.monotonic() >= self._due:
             from tqdm import tqdm
 
+            class Bar(tqdm):
+                # tqdm's own lock would fix the start method of multiprocessing.
+                _lock = threading.RLock()
+
             layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} [{elapsed}<{remaining}]"
-            self._bar = tqdm(
+            self._bar = Bar(
                 desc=self.name,
                 total=self.total,
                 initial=self.done,

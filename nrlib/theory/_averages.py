@@ -16,19 +16,19 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from .._checks import Array
-from .._transfer import Transfer
-from ._piecewise import Panels, doubling
+from .._transfer import Sigmoid
+from ._quadrature import Pieces, doubling
 from ._roots import HIGHEST, LOWEST, PIECES, TERMS
 
 
-def _moments(rule: Panels, gauss: Array, f: Array) -> tuple[Array, Array]:
+def _moments(rule: Pieces, gauss: Array, f: Array) -> tuple[Array, Array]:
     """Return <f^2> and 2 Var[antiderivative of f], one for each row of `gauss`."""
     omega = rule.from_start(f)
     return gauss @ f**2, 2 * (gauss @ omega**2 - (gauss @ omega) ** 2)
 
 
 def _entries(
-    transfer: Transfer, scale: float, rule: Panels, gauss: Array, variances: Array
+    transfer: Sigmoid, scale: float, rule: Pieces, gauss: Array, variances: Array
 ) -> Array:
     """Return both entries at Delta = scale^2 variances."""
     h, delta = scale * rule.nodes, scale**2 * variances
@@ -48,7 +48,7 @@ def _entries(
 
 
 @functools.cache
-def table(transfer: Transfer) -> Array:
+def table(transfer: Sigmoid) -> Array:
     """Return polynomial coefficients, indexed by (entry, piece, falling power).
 
     Each octave of Delta is cut into equal pieces. Doubling the nodes of the
@@ -57,7 +57,7 @@ def table(transfer: Transfer) -> Array:
     points = chebyshev.chebpts1(TERMS)
     octave = 1 + (np.arange(PIECES)[:, None] + (1 + points) / 2).ravel() / PIECES
     variances = np.append(octave, 2 * octave)
-    rule = Panels(doubling(0.25 / np.sqrt(HIGHEST), 32.0), 24)
+    rule = Pieces(doubling(0.25 / np.sqrt(HIGHEST), 32.0), 24)
     gauss = rule.weights * np.exp(-(rule.nodes**2) / (2 * variances[:, None]))
     gauss /= gauss.sum(axis=1, keepdims=True)
     scales = 2.0 ** np.arange(np.log2(LOWEST) / 2, np.log2(HIGHEST) / 2 + 1)

@@ -9,9 +9,9 @@ import numpy as np
 from .._checks import Array
 from .._jit import jit
 from ._orbit import Orbit
-from ._piecewise import Panels
+from ._quadrature import Pieces
 
-_CELLS = 40  # to each of the orbit's panels
+_CELLS = 40  # to each of the orbit's pieces
 
 
 @jit()
@@ -41,9 +41,9 @@ def _binds_deeper(kappa: float, lag: Array, depth: Array) -> bool:
 
 def largest_exponent(orbit: Orbit) -> float:
     """Return lambda, by bisection for kappa."""
-    edges = orbit.panels.edges
+    edges = orbit.pieces.edges
     cuts = np.linspace(edges[:-1], edges[1:], _CELLS, endpoint=False).T
-    cells = Panels(np.append(cuts, edges[-1]), 2)
+    cells = Pieces(np.append(cuts, edges[-1]), 2)
     lag = (cells.weights * orbit.pace(cells.nodes)).reshape(-1, 2)
     depth = lag * orbit.well(cells.nodes).reshape(-1, 2)
     # No well binds more tightly than a delta function of the same area.

@@ -16,7 +16,7 @@ import numpy as np
 from scipy import special
 
 from .._checks import Array
-from .._transfer import Transfer
+from .._transfer import Sigmoid
 
 _ORDERS = np.arange(20)
 _ARCSINE_SERIES = special.binom(2 * _ORDERS, _ORDERS) / 4.0**_ORDERS / (2 * _ORDERS + 1)
@@ -79,7 +79,7 @@ class Mixture:
 
 
 @functools.cache
-def fit_mixture(transfer: Transfer) -> Mixture:
+def fit_mixture(transfer: Sigmoid) -> Mixture:
     """Fit nonnegative weights on a ladder of gains; most of them come out zero."""
     from scipy.optimize import nnls
 

@@ -12,23 +12,23 @@ The particle has zero energy, and so decays at the rate -C'/C = sqrt(-2 V) / C.
 import numpy as np
 
 from .._checks import Array
-from .._transfer import Transfer
-from ._piecewise import Panels, doubling
+from .._transfer import Sigmoid
+from ._quadrature import Pieces, doubling
 
 _END = 14.0  # beyond this y the well is below 1e-11 of its scale
 _MAX_VARIANCE = 1e14
 
 
 def _slope_covariance(
-    transfer: Transfer, spread: float, angles: Array
+    transfer: Sigmoid, spread: float, angles: Array
 ) -> tuple[float, Array]:
     """Return <f'> and Cov[f', f'] for Gaussians with correlation cos(angle).
 
     In polar coordinates the two are spread r sin(a) and spread r sin(angle - a).
-    All fine structure then lies near r = 0 and a = 0, where the panels crowd.
+    All fine structure then lies near r = 0 and a = 0, where the pieces crowd.
     """
     finest = 1 / (1 + spread)
-    radius, turn = Panels(doubling(finest, 9.0), 12), Panels(doubling(finest, 1.0), 12)
+    radius, turn = Pieces(doubling(finest, 9.0), 12), Pieces(doubling(finest, 1.0), 12)
     h = spread * radius.nodes
     gauss = radius.weights * np.exp(-(radius.nodes**2) / 2)
     # A slope close to 1 would lose its variation to rounding; 1 - slope varies alike.
@@ -51,10 +51,10 @@ class Orbit:
     ----------
     gain : J <f'>.
     final_rate : the rate of decay at long lags, sqrt(1 - gain^2).
-    panels : nodes in y that resolve the orbit.
+    pieces : nodes in y that resolve the orbit.
     """
 
-    def __init__(self, transfer: Transfer, J: float, sigma: float, C0: float) -> None:
+    def __init__(self, transfer: Sigmoid, J: float, sigma: float, C0: float) -> None:
         self.J, self.C0 = J, C0
         self._first_rate = sigma**2 / (2 * C0)  # Eq. 15
         finest = min(1.0, self._first_rate or 1.0) / 4
@@ -63,12 +63,12 @@ class Orbit:
         else:
             finest = min(finest, self._tabulate_well(transfer))
         edges = np.append(doubling(finest, 1.0), np.arange(2, _END + 1))
-        self.panels = Panels(edges, 16)
+        self.pieces = Pieces(edges, 16)
         self._growth = self._integrate_well()
         self.final_rate = float(self.rate(np.array(_END)))
-        self._lags = self.panels.from_start(self.pace(self.panels.nodes))
+        self._lags = self.pieces.from_start(self.pace(self.pieces.nodes))
 
-    def _tabulate_well(self, transfer: Transfer) -> float:
+    def _tabulate_well(self, transfer: Sigmoid) -> float:
         """Set the gain and the well's table, and return the width of its peak."""
         spread = self.J * np.sqrt(self.C0)
         if spread > np.sqrt(_MAX_VARIANCE):
@@ -77,7 +77,7 @@ class Orbit:
                 f"be at most {_MAX_VARIANCE:g}, or J must be inf"
             )
         width = 0.5 / (1 + spread)
-        self._angles = Panels(doubling(width, np.pi / 2), 14)
+        self._angles = Pieces(doubling(width, np.pi / 2), 14)
         mean, covariance = _slope_covariance(transfer, spread, self._angles.nodes)
         self.gain, self._well = self.J * mean, self.J**2 * covariance
         return width
@@ -89,11 +89,11 @@ class Orbit:
         a constant less 2 P / c^2. Integrating its derivative from y = 0 keeps its
         digits where it is small.
         """
-        y = self.panels.nodes
+        y = self.pieces.nodes
         c, tanh = 1 / np.cosh(y), np.tanh(y)
-        once = self.panels.to_end(self.well(y) * c * tanh)
-        twice = self.panels.to_end(once * c * tanh)
-        return self.panels.from_start(2 * tanh * (once / c - 2 * twice / c**2))
+        once = self.pieces.to_end(self.well(y) * c * tanh)
+        twice = self.pieces.to_end(once * c * tanh)
+        return self.pieces.from_start(2 * tanh * (once / c - 2 * twice / c**2))
 
     def well(self, y: Array) -> Array:
         """Return J^2 Cov[f', f'] at y > 0."""
@@ -103,7 +103,7 @@ class Orbit:
 
     def rate(self, y: Array) -> Array:
         """Return -C'/C."""
-        growth = self.panels.interpolate(self._growth, np.minimum(y, _END))
+        growth = self.pieces.interpolate(self._growth, np.minimum(y, _END))
         return np.sqrt(self._first_rate**2 + np.where(y > 0, np.abs(growth), 0))
 
     def pace(self, y: Array) -> Array:
@@ -117,11 +117,11 @@ class Orbit:
 
     def autocorrelation(self, lags: Array) -> Array:
         """Return C at lags >= 0, by Newton's method on the lag as a function of y."""
-        nodes, first, last = self.panels.nodes, self._lags[0], self._lags[-1]
+        nodes, first, last = self.pieces.nodes, self._lags[0], self._lags[-1]
         inner = np.clip(lags, first, last)
         y = np.interp(inner, self._lags, nodes)
         for _ in range(4):
-            y = y - (self.panels.interpolate(self._lags, y) - inner) / self.pace(y)
+            y = y - (self.pieces.interpolate(self._lags, y) - inner) / self.pace(y)
         # Before the first node ln C is quadratic in the lag, after the last linear.
         early = np.minimum(lags, first)
         bend = np.log1p(2 * np.sinh(nodes[0] / 2) ** 2) - self._first_rate * first

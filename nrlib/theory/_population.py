@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from .._checks import Array
-from .._transfer import Transfer
+from .._transfer import Sigmoid
 
 RESPONSE_SHARE = 8
 """The response is averaged over one path in this many, because it costs the most."""
@@ -64,7 +64,7 @@ def sample_population(
     J: float,
     sigma: float,
     reciprocity: float,
-    transfer: Transfer,
+    transfer: Sigmoid,
     times: Array,
     paths: int,
     rng: np.random.Generator,

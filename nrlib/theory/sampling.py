@@ -8,7 +8,7 @@ import numpy as np
 from .. import _checks
 from .._checks import Array, Seed
 from .._results import Result
-from .._transfer import lookup
+from .._transfer import sigmoid
 from ._population import RESPONSE_SHARE, sample_population
 
 _WORK_LIMIT = 1e13
@@ -134,7 +134,7 @@ def sample_mean_field(
     repeats = _checks.count("repeats", repeats, low=2)
     gamma = _checks.number("reciprocity", reciprocity, low=-1, high=1)
     dt = _default_step(J, gamma, paths) if dt is None else _checks.positive("dt", dt)
-    function, generator = lookup(transfer), _checks.generator(rng)
+    function, generator = sigmoid(transfer), _checks.generator(rng)
     _check_size(duration / dt + 2, paths, repeats, gamma)
     steps = max(math.ceil(duration / dt - 1e-9), 1)
     times = np.append(np.arange(steps) * duration / steps, duration)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .. import _checks
 from .._checks import Array
 from .._results import Result
-from .._transfer import lookup
+from .._transfer import sigmoid
 from . import _averages, _roots
 from ._lyapunov import largest_exponent
 from ._orbit import Orbit
@@ -118,7 +118,7 @@ class StationaryState(Result):
 
     def _orbit_at(self, index: int) -> Orbit:
         point = (a.flat[index] for a in (self.J, self.sigma, self.second_moment))
-        return _orbit(lookup(self.transfer), *point)
+        return _orbit(sigmoid(self.transfer), *point)
 
     def _argument(self, name: str, value: ArrayLike) -> Array:
         if self.J.size != 1:
@@ -168,7 +168,7 @@ def solve_stationary(
     >>> print(nrlib.solve_stationary([0.8, 1, 2], 0.1).entropy_production.round(4))
     [0.3945 0.7896 7.386 ]
     """
-    table = _averages.table(lookup(transfer))
+    table = _averages.table(sigmoid(transfer))
     J = _checks.nonnegative("J", J, infinite=True)
     sigma = _checks.nonnegative("sigma", sigma)
     low, high = _SIGMA_RANGE

@@ -10,11 +10,11 @@ import numpy as np
 from .. import _checks
 from .._checks import Array
 from .._results import ConvergenceWarning, Result
-from .._transfer import lookup
+from .._transfer import sigmoid
+from ._march import March, Points
 from ._mixture import fit_mixture
-from ._panels import March, Points
 
-# The order of the polynomials, and the tolerance of the iteration on each panel. Both
+# The order of the polynomials, and the tolerance of the iteration on each slab. Both
 # tighten together, so that comparing two levels exposes the error of either.
 _LEVELS = ((7, 1e-6), (10, 1e-8), (14, 1e-10), (20, 1e-12))
 
@@ -108,7 +108,7 @@ def solve_transient(
 
     Notes
     -----
-    The equation is causal, so it is marched in panels of time, with polynomials on
+    The equation is causal, so it is marched in slabs of time, with polynomials on
     each. Their degree is raised until two successive solutions agree within `rtol`,
     and the finer is returned. A duration of 50 takes a few seconds. The cost of longer
     ones grows as the square of the duration. Strong coupling with strong noise limits
@@ -128,7 +128,7 @@ def solve_transient(
     rtol = _checks.positive("rtol", rtol)
     if sigma**2 == 0 and start == 0:
         raise ValueError("sigma and initial_second_moment must not both be zero")
-    mixture, times = fit_mixture(lookup(transfer)), _round_times(duration)
+    mixture, times = fit_mixture(sigmoid(transfer)), _round_times(duration)
 
     coarse, error = None, math.inf
     for order, tolerance in _LEVELS:
@@ -175,7 +175,7 @@ def _run(march: March, times: Array, tolerance: float) -> _Solution:
     """March to the last of `times`, and record the solution at each."""
     correlation, force = np.zeros((len(times), len(times))), np.empty_like(times)
     response = np.empty((len(times), 1, march.rule.order + 1))
-    panel = np.empty(len(times), dtype=int)
+    slab = np.empty(len(times), dtype=int)
     first, settled = 0, True
     while first < len(times):
         settled &= march.advance(times[-1], tolerance)
@@ -183,9 +183,9 @@ def _run(march: March, times: Array, tolerance: float) -> _Solution:
         last = int(np.searchsorted(times, right, side="right"))
         z = (times[first:last] - left) / (right - left)
         now = march.points(z)
-        response[first:last, 0], panel[first:last] = now.response, len(march.row) - 1
+        response[first:last, 0], slab[first:last] = now.response, len(march.row) - 1
         then = Points(times[:last, None], response[:last])
-        columns = march.correlation(now, then, march.row[panel[:last]])
+        columns = march.correlation(now, then, march.row[slab[:last]])
         correlation[first:last, :last] = columns[..., 0].T
         force[first:last] = march.squared_force(z)
         first = last

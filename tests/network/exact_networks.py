@@ -7,7 +7,44 @@ PHI = {
     "tanh": np.tanh,
     "erf": lambda h: special.erf(np.sqrt(np.pi) / 2 * h),
     "linear": lambda h: h,
+    "relu": lambda h: (h + np.abs(h)) / 2,
+    "softplus": lambda h: np.maximum(h, 0) + np.log1p(np.exp(-np.abs(h))),
+    "logistic": lambda h: (1 + np.tanh(h / 2)) / 2,
 }
+
+
+def agrees(estimate, exact, bias=0.0, *, bar):
+    """Whether it is within five error bars and `bias`, with bars of at most `bar`."""
+    close = np.abs(estimate.mean - exact) <= 5 * estimate.stderr + bias
+    return np.all(close) and np.all(estimate.stderr <= bar)
+
+
+def target(W, x, form="rate", transfer="tanh", bias=0.0, gain=1.0, tau=None):
+    f = PHI[transfer]
+    return f(gain * (W @ x) + bias) if form == "rate" else gain * (W @ f(x)) + bias
+
+
+def drift(W, x, tau=1.0, **model):
+    return (target(W, x, **model) - x) / tau
+
+
+def jacobian(W, x, **model):
+    """By central differences."""
+    moves = 1e-6 * np.eye(len(x))
+    columns = [drift(W, x + d, **model) - drift(W, x - d, **model) for d in moves]
+    return np.transpose(columns) / 2e-6
+
+
+def noiseless_path(W, x0, times, **model):
+    return integrate.solve_ivp(
+        lambda t, x: drift(W, x, **model),
+        (0, times[-1]),
+        x0,
+        "DOP853",
+        times,
+        rtol=1e-11,
+        atol=1e-13,
+    ).y.T
 
 
 def linear_shares(W, sigma):
@@ -27,30 +64,32 @@ def linearised(W, x0):
     return W / np.cosh(W @ x)[:, None] ** 2
 
 
-def scheme_entropy_production(W, dt):
+def scheme_entropy_production(W, dt, tau=1.0):
     """What the scheme and estimator converge to on a linear network at this step."""
     N = len(W)
-    e, a = np.exp(-dt), -np.expm1(-dt)
-    b = 1 - a / dt
+    tau = np.broadcast_to(tau, N)[:, None]
+    e, a = np.exp(-dt / tau), -np.expm1(-dt / tau)
+    b = 1 - a * tau / dt
     x, u, before = np.eye(3 * N).reshape(3, N, 3 * N)
     p = e * x + a * u + b * (u - before)
     step = np.vstack([p + b * (W @ p - 2 * u + before), W @ p, u])
-    kick = np.vstack([np.eye(N) + b * W, W, 0 * W]) * np.sqrt(-np.expm1(-2 * dt) / 2)
+    kick = np.vstack([np.eye(N) + b * W, W, 0 * W]) * np.sqrt((1 - e * e) * tau / 2).T
     assert np.abs(np.linalg.eigvals(step)).max() < 1, "the step is unstable"
     covariance = linalg.solve_discrete_lyapunov(step, kick @ kick.T)
-    return (2 * np.trace(u @ covariance @ (u - x).T) + np.trace(W)) / N
+    force, others = (u - x) / tau, (u - np.diag(W)[:, None] * x) / tau
+    return 2 * np.trace(others @ covariance @ force.T) / N
 
 
-def plain_steps(W, x0, kicks, dt, transfer="tanh"):
-    """States and outputs of the predictor-corrector, given each step's noise."""
-    e, a = np.exp(-dt), -np.expm1(-dt)
-    b = 1 - a / dt
+def plain_steps(W, x0, kicks, dt, tau=1.0, **model):
+    """States and targets of the predictor-corrector, given each step's noise."""
+    e, a = np.exp(-dt / tau), -np.expm1(-dt / tau)
+    b = 1 - a * tau / dt
     x = x0
-    u = before = PHI[transfer](W @ x)
+    u = before = target(W, x, **model)
     states, outputs = [], []
     for kick in kicks:
         p = e * x + a * u + b * (u - before) + kick
-        new = PHI[transfer](W @ p)
+        new = target(W, p, **model)
         x, u, before = p + b * (new - 2 * u + before), new, u
         states.append(x)
         outputs.append(u)
@@ -60,7 +99,7 @@ def plain_steps(W, x0, kicks, dt, transfer="tanh"):
 def cycle_speed(W):
     """The mean of |F|^2 per neuron over one turn of a noiseless limit cycle."""
 
-    def drift(t, y):
+    def motion(t, y):
         force = np.tanh(W @ y[:-1]) - y[:-1]
         return [*force, np.mean(force**2)]
 
@@ -70,6 +109,6 @@ def cycle_speed(W):
     crossing.direction = 1
     start = np.r_[np.linspace(0.1, 0.5, len(W)), 0]
     path = integrate.solve_ivp(
-        drift, (0, 150), start, "DOP853", events=crossing, rtol=1e-11, atol=1e-13
+        motion, (0, 150), start, "DOP853", events=crossing, rtol=1e-11, atol=1e-13
     )
     return np.diff(path.y_events[0][-2:, -1])[0] / np.diff(path.t_events[0][-2:])[0]

@@ -69,7 +69,7 @@ def test_large_counts_do_not_overflow():
     for W, weight in (repeats, 300), (wide, 2.0**31 - 1):
         assert nrlib.solve_linear(W, 1).by_neuron[1] == pytest.approx(weight**2 / 2)
     s = nrlib.measure(repeats, 1, transfer="linear", rng=0).entropy_production
-    assert abs(s.mean - 300**2 / 4) < 5 * s.stderr
+    assert abs(s.mean - 300**2 / 4) < 5 * s.stderr < s.mean / 15
 
 
 def test_labels_come_back_and_order_the_noise():
@@ -125,7 +125,7 @@ def test_bad_networks_are_refused_by_name(call, W, sigma, message):
         (lambda: nrlib.measure(COUNTS, 1, duration=1, dt=0.1), "duration must cover"),
         (lambda: nrlib.measure(COUNTS, 1, dt=0), "dt"),
         (lambda: nrlib.measure(COUNTS, 1, x0=[1, 2]), "x0"),
-        (lambda: nrlib.measure(COUNTS, 1, transfer="relu"), "transfer"),
+        (lambda: nrlib.measure(COUNTS, 1, transfer="sine"), "transfer"),
         (lambda: nrlib.measure(COUNTS, 1, rng=-1), "rng"),
         (lambda: nrlib.measure_lyapunov(COUNTS, 1, duration=-1), "duration"),
         (lambda: nrlib.simulate(COUNTS, 1, -1), "duration"),

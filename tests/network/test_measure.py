@@ -3,27 +3,25 @@
 import numpy as np
 import pytest
 from exact_networks import (
+    agrees,
     cycle_speed,
     linear_shares,
     linearised,
     scheme_entropy_production,
 )
+from heun import heun
 
 import nrlib
 
 LINEAR = {
     "random": nrlib.random_couplings(12, 0.7, rng=0),
     "stiff inhibition": np.array([[-40.0, -25, 0], [-10, -30, 5], [8, 0, -1]]),
-    "stiff outlier": nrlib.random_couplings(40, 0.6, rng=0) - 20 / 40,
+    "stiff outlier": nrlib.random_couplings(40, 0.6, rng=0) - 60 / 40,
     "fast rotation": np.array([[0.0, -30], [30, 0]]),
     "slow mode": np.array([[0.99, 0.0, 0], [0.1, 0, -1], [0, 1, 0]]),
     "slow rotation": np.array([[0.97, -1.0], [1, 0.97]]),
     "chain": np.diag([3.0, 3, 3], -1),
 }
-
-
-def agrees(estimate, exact, bias=0.0):
-    return np.all(np.abs(estimate.mean - exact) <= 5 * estimate.stderr + bias)
 
 
 @pytest.mark.parametrize("name", LINEAR)
@@ -34,8 +32,8 @@ def test_linear_networks(name):
     s = result.entropy_production
     assert result.converged
     assert s.stderr <= 1e-4 + 0.01 * abs(s.mean)
-    assert agrees(s, shares.mean(), shares.mean() / 400)
-    assert agrees(result.by_neuron, shares, shares.max() / 200)
+    assert agrees(s, shares.mean(), shares.mean() / 400, bar=1e-4 + shares.mean() / 90)
+    assert agrees(result.by_neuron, shares, shares.max() / 200, bar=shares.max() / 8)
     assert result.by_neuron.mean.mean() == pytest.approx(s.mean)
 
 
@@ -54,13 +52,14 @@ def test_the_steps_bias_is_under_a_quarter_of_the_tolerance(name, rtol):
 @pytest.mark.parametrize(
     "W",
     [[[0, -w], [w, 0]] for w in (10, 30, 100)]
-    + [[[-100, 0], [30, 0]], [[-20, -60], [60, -20]]],
+    + [[[-300, 0], [3, 0]], [[-20, -60], [60, -20]]],
 )
 def test_saturation_does_not_hide_an_unstable_step(W):
     """A long step gives these a steady swing, with s near 2 / sigma^2."""
     result = nrlib.measure(W, 1e-5, rtol=0.05, rng=0)
     exact = linear_shares(W, 1.0).mean()
-    assert agrees(result.entropy_production, exact, exact / 80)
+    assert result.converged
+    assert agrees(result.entropy_production, exact, exact / 80, bar=exact / 15)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -73,7 +72,7 @@ def test_random_stable_matrices_with_uneven_noise(seed):
     result = nrlib.measure(W, sigma, transfer="linear", rng=rng)
     exact = linear_shares(W, sigma).mean()
     assert result.converged
-    assert agrees(result.entropy_production, exact, exact / 400)
+    assert agrees(result.entropy_production, exact, exact / 400, bar=1e-4 + exact / 90)
 
 
 def test_the_warm_up_outlasts_an_escape_from_rest():
@@ -90,7 +89,8 @@ def test_the_warm_up_leaves_no_bias():
     exact = linear_shares(W, 1.0).mean()
     runs = [nrlib.measure(W, 1e-6, transfer="linear", rng=k) for k in range(60)]
     values = np.array([run.entropy_production.mean for run in runs])
-    assert abs(values.mean() - exact) < exact / 400 + 3 * values.std() / np.sqrt(60)
+    band = exact / 400 + 3 * values.std() / np.sqrt(60)
+    assert abs(values.mean() - exact) < band < exact / 100
     assert min(run.warmup for run in runs) > np.log(1e5) / 0.01
 
 
@@ -104,7 +104,7 @@ def test_a_nonzero_fixed_point(N, sigma, rtol):
     result = nrlib.measure(W, sigma, rtol=rtol, x0=1.0, rng=0)
     allowed = (1e-4 + rtol * exact) / 4
     assert result.second_moment.mean > 0.1
-    assert agrees(result.entropy_production, exact, allowed)
+    assert agrees(result.entropy_production, exact, allowed, bar=4.4 * allowed)
     assert abs(scheme_entropy_production(effective, result.dt) - exact) < allowed
 
 
@@ -114,7 +114,7 @@ def test_a_limit_cycle(gain, rtol):
     W = -gain * np.roll(np.eye(3), 1, axis=0)
     exact = 2 * cycle_speed(W) / 1e-4**2
     s = nrlib.measure(W, 1e-4, rtol=rtol, rng=0).entropy_production
-    assert abs(s.mean - exact) < rtol * exact / 4 + 3 * s.stderr
+    assert abs(s.mean - exact) < rtol * exact / 4 + 3 * s.stderr < 4 * rtol * exact
     long = nrlib.measure(W, 1e-4, rtol=rtol, duration=5e4, rng=0).entropy_production
     assert abs(long.mean - exact) < rtol * exact / 4
 
@@ -123,20 +123,20 @@ def test_symmetric_linear_couplings_produce_nothing():
     W = nrlib.random_couplings(30, 0.3, reciprocity=1, rng=0) + 0.2 * np.eye(30)
     result = nrlib.measure(W, 0.1, atol=1e-3, transfer="linear", rng=0)
     assert result.converged
-    assert agrees(result.entropy_production, 0, 2.5e-4)
+    assert agrees(result.entropy_production, 0, 2.5e-4, bar=1.1e-3)
     assert abs(scheme_entropy_production(W, result.dt)) < 2.5e-4
 
 
 def test_a_lone_self_coupled_neuron_produces_nothing():
     """One dimension has no room for a current, so W_ii phi' must cancel the rest."""
     result = nrlib.measure([[1.5]], 0.8, atol=2e-3, rng=0)
-    assert agrees(result.entropy_production, 0, 5e-4)
+    assert agrees(result.entropy_production, 0, 5e-4, bar=2.1e-3)
 
 
 def test_no_couplings():
     result = nrlib.measure(np.zeros((50, 50)), 0.4, duration=2000, rng=0)
     assert result.entropy_production.mean == 0
-    assert agrees(result.second_moment, 0.08)
+    assert agrees(result.second_moment, 0.08, bar=5e-4)
 
 
 def test_noise_for_each_neuron():
@@ -144,7 +144,7 @@ def test_noise_for_each_neuron():
     result = nrlib.measure(W, sigma, transfer="linear", rng=0)
     shares = linear_shares(W, sigma)
     assert shares.mean() > 1
-    assert agrees(result.by_neuron, shares, shares.mean() / 200)
+    assert agrees(result.by_neuron, shares, shares.mean() / 200, bar=shares.mean() / 30)
 
 
 def test_short_runs_of_large_networks_are_not_biased_by_centring():
@@ -155,7 +155,8 @@ def test_short_runs_of_large_networks_are_not_biased_by_centring():
         for k in range(80)
     ]
     exact = scheme_entropy_production(W, 0.05)
-    assert abs(np.mean(values) - exact) < 4 * np.std(values) / np.sqrt(80)
+    # Centring a run on its own mean would cost about 1 / duration.
+    assert abs(np.mean(values) - exact) < 4 * np.std(values) / np.sqrt(80) < 0.3 / 100
 
 
 @pytest.mark.parametrize("N, J, rtol", [(12, 0.7, 0.03), (150, 0.85, 0.03)])
@@ -184,7 +185,8 @@ def test_large_networks_follow_the_mean_field(J, sigma, transfer):
     for name in "entropy_production", "second_moment":
         exact = getattr(theory, name)
         # Student's t with 7 degrees of freedom, and corrections of order 1/N.
-        assert abs(table[name].mean() - exact) < 6 * table[name].sem() + 3 * exact / 600
+        band = 6 * table[name].sem() + 3 * exact / 600
+        assert abs(table[name].mean() - exact) < band < exact / 10
 
 
 def test_x0_selects_the_attractor():
@@ -194,7 +196,9 @@ def test_x0_selects_the_attractor():
         result = nrlib.measure(W, 1e-3, x0=x0, rng=0)
         states = nrlib.simulate(W, 0, 100, x0=x0).states
         exact = linear_shares(W / np.cosh(W @ states[-1])[:, None] ** 2, 1).mean()
-        assert agrees(result.entropy_production, exact, exact / 400)
+        assert agrees(
+            result.entropy_production, exact, exact / 400, bar=1e-4 + exact / 90
+        )
 
 
 def test_duration_and_step_are_taken_as_given():
@@ -225,3 +229,24 @@ def test_a_step_that_is_far_too_long_is_reported():
         assert not nrlib.measure(LINEAR["fast rotation"], 0.01, dt=0.1, rng=0).converged
     with pytest.raises(ValueError, match="dt = 0.1 is too long"):
         nrlib.measure(LINEAR["fast rotation"], 0.01, dt=0.1, transfer="linear", rng=0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_chaotic_transient_of_thousands_is_outlasted(seed):
+    """It has s near 280, and ends at a fixed point for good."""
+    W = nrlib.random_couplings(100, 1.6, rng=217)
+    result = nrlib.measure(W, 0.02, rng=seed)
+    s = heun(W, 0.02, result.final_state, 0.05, 1500)[0]
+    assert result.converged
+    assert s.stderr < 0.06 and abs(s.mean - 1.446) < 5 * s.stderr
+    assert agrees(result.entropy_production, 1.446, 0.005, bar=0.016)
+
+
+def test_a_result_says_where_it_began_and_ended():
+    latch = [[3.0, 0], [1, 0]]
+    for call in nrlib.measure, nrlib.measure_lyapunov:
+        result = call(latch, 1e-3, x0=[-0.1, 0.2], rng=0)
+        assert result.x0.tolist() == [-0.1, 0.2]
+        np.testing.assert_allclose(result.final_state, [-0.995, -0.76], atol=0.01)
+        drawn = call(latch, 1e-3, rng=1)
+        assert repr(call(latch, 1e-3, x0=drawn.x0, rng=1)) == repr(drawn)

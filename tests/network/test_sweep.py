@@ -7,12 +7,12 @@ import sys
 from pathlib import Path
 
 import joblib
-import numba
 import pandas as pd
 import pytest
 
 import nrlib
-from nrlib.network import ensembles
+from nrlib.network import sweep as ensembles
+from nrlib.network.steppers.fused.team import thread_limit
 
 GRID = {"N": [20, 40], "J": [0.5, 2], "sigma": 0.5, "draws": 2, "duration": 200}
 
@@ -64,11 +64,11 @@ def test_workers_change_nothing(table):
 
 def test_workers_take_one_thread_each(monkeypatch):
     monkeypatch.setattr(
-        ensembles, "_measure_point", lambda *_: {"threads": numba.get_num_threads()}
+        ensembles, "_measure_point", lambda *_: {"threads": thread_limit()}
     )
     with joblib.parallel_config(backend="threading", n_jobs=2):
         assert set(nrlib.sweep(**GRID).threads) == {1}
-    assert set(nrlib.sweep(**GRID).threads) == {numba.get_num_threads()}
+    assert set(nrlib.sweep(**GRID).threads) == {thread_limit()}
 
 
 def test_a_dask_cluster(table, measured, tmp_path):
@@ -89,7 +89,7 @@ def test_a_dask_cluster(table, measured, tmp_path):
 def test_a_killed_sweep_resumes(table, measured, tmp_path):
     script = f"""
 import os, nrlib
-from nrlib.network import ensembles
+from nrlib.network import sweep as ensembles
 calls, measure_point = [], ensembles._measure_point
 def dying(*args):
     calls.append(args)
@@ -118,7 +118,7 @@ def test_a_changed_library_serves_no_old_rows(tmp_path):
     copy = shutil.copytree(package, tmp_path / "nrlib")
     script = """
 import nrlib
-from nrlib.network import ensembles
+from nrlib.network import sweep as ensembles
 ensembles._measure_point = lambda *_: {"value": VALUE}
 print(nrlib.sweep(N=2, J=1, sigma=1, seed=0, cache="rows").value[0])
 """
@@ -142,7 +142,7 @@ print(nrlib.sweep(N=2, J=1, sigma=1, seed=0, cache="rows").value[0])
         ({"J": []}, "J must"),
         ({"sigma": [0.1, 0]}, "sigma must"),
         ({"N": [10, 10**6]}, "N = 1000000"),
-        ({"transfer": ["tanh", "relu"]}, "transfer must"),
+        ({"transfer": ["tanh", "sine"]}, "transfer must"),
         ({"draws": 10**9}, "draws"),
     ],
 )

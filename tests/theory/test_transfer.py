@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from stationary_oracles import ALGEBRAIC, by_quadrature
 
 import nrlib
-from nrlib._transfer import TRANSFERS, Transfer
+from nrlib._transfer import TRANSFERS, Sigmoid
 
 # h / sqrt(1 + h^2), which saturates only as a power of h
-THIRD = Transfer(
+THIRD = Sigmoid(
     function=lambda h: h / np.hypot(1, h),
     slope=lambda h: (1 + h**2) ** -1.5,
     deficit=lambda h: -np.expm1(-1.5 * np.log1p(h**2)),

@@ -126,7 +126,7 @@ def test_pair_average_of_tanh(first, second, rho):
     other = np.sqrt(second) * (rho * z[:, None] + np.sqrt(1 - rho**2) * z)
     expected = (weights * np.tanh(np.sqrt(first) * z)) @ np.tanh(other) @ weights
     arguments = np.array([[first], [second], [rho * np.sqrt(first * second)]])
-    average = fit_mixture(_transfer.lookup("tanh")).pair_average(*arguments)
+    average = fit_mixture(_transfer.sigmoid("tanh")).pair_average(*arguments)
     assert_allclose(average, expected, rtol=1e-7)
 
 
@@ -177,7 +177,7 @@ def test_a_function_that_the_mixture_misfits_is_reported(monkeypatch):
     def clipped(h):
         return np.clip(h, -1, 1)
 
-    entry = _transfer.Transfer(clipped, lambda h: abs(h) < 1, lambda h: abs(h) >= 1)
+    entry = _transfer.Sigmoid(clipped, lambda h: abs(h) < 1, lambda h: abs(h) >= 1)
     monkeypatch.setitem(_transfer.TRANSFERS, "clipped", entry)
     with pytest.warns(nrlib.ConvergenceWarning):
         assert not nrlib.solve_transient(2, 0.5, 0.1, transfer="clipped").converged

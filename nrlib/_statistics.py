@@ -1,31 +1,9 @@
 """Error bars for correlated time series, and the end of a transient."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
-from .._checks import Array
-from .._results import Result
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Estimate(Result):
-    """A measured value with its standard error.
-
-    Attributes
-    ----------
-    mean, stderr
-        Floats, or one value a neuron (a Series if W came with labels).
-    """
-
-    mean: Any
-    stderr: Any
-
-    def __repr__(self) -> str:
-        if np.ndim(self.mean):
-            return f"<Estimate for each of {len(self.mean)} neurons>"
-        return f"{self.mean:.6g} ± {self.stderr:.2g}"
+from ._checks import Array
+from ._results import Estimate
 
 
 def independent_samples(series: Array) -> Array:
@@ -47,20 +25,24 @@ def standard_error(series: Array) -> Array:
     return np.sqrt(series.var(axis=0, ddof=1) / independent_samples(series))
 
 
-def estimate(series: Array) -> Estimate:
+def estimate(series: Array) -> Estimate[float]:
     """Return the mean of a series of batch means, with its standard error."""
     return Estimate(float(series.mean()), float(standard_error(series)))
 
 
-def transient_length(series: Array) -> int:
+def transient_length(series: Array, negligible: float = 0.0) -> int:
     """Return how many batches at the start of a series are not yet stationary.
 
-    The cut is the one that leaves the smallest standard error, with a margin. It is
-    made only if it gains much, since trimming mere noise would shrink the error bar.
+    This is the marginal standard error rule, MSER: cut where the rest has the smallest
+    squared standard error, looking no further than three quarters of the way.
+
+    It has three changes. A cut must halve that error, since trimming mere noise would
+    shrink the error bar. A quarter is added to it, for the tail that noise hides. And
+    scatter below `negligible` counts as none, or a smooth decay would never end.
     """
     backwards = series[::-1] - series[-1]
     kept = np.arange(1, len(series) + 1)
     variance = np.cumsum(backwards**2) / kept - (np.cumsum(backwards) / kept) ** 2
-    score = (variance / kept)[::-1][: 3 * len(series) // 4]
+    score = ((variance + negligible**2) / kept)[::-1][: 3 * len(series) // 4]
     best = int(score.argmin())
     return best + best // 4 + 1 if score[0] > 2 * score[best] else 0

@@ -1,10 +1,10 @@
-"""March the two-time mean field through time, one panel of Gauss nodes at a time.
+"""March the two-time mean field through time, one slab of Gauss nodes at a time.
 
 The neuron is a sum of independent parts: x(0) e^-t, filtered noise, and the response
 y to its input, y' = -y + u. The first two have a known correlation, so only <y y'> is
-sought. On a panel, u is replaced by its projection on polynomials, and y follows from
-the panel's state: y at its left edge, then u at its nodes. The unknowns are the
-covariances of these states. A `row` holds those of the newest panel with every panel,
+sought. On a slab, u is replaced by its projection on polynomials, and y follows from
+the slab's state: y at its left edge, then u at its nodes. The unknowns are the
+covariances of these states. A `row` holds those of the newest slab with every slab,
 and needs only the row before it.
 
 <u u'> has a cusp at t = t', as sharp as a square root when the noise is strong, so the
@@ -20,18 +20,18 @@ from .._checks import Array
 from ._collocation import Rule
 from ._mixture import Mixture
 
-NEW, OLD = -1, -2  # the newest panel, and the one before it
+NEW, OLD = -1, -2  # the newest slab, and the one before it
 
 
 class Points(NamedTuple):
-    """Times, each with the map from the state of its panel to y."""
+    """Times, each with the map from the state of its slab to y."""
 
     times: Array
     response: Array
 
 
 class March:
-    """The panels solved so far, with polynomials of one `order`."""
+    """The slabs solved so far, with polynomials of one `order`."""
 
     def __init__(
         self, J: float, sigma: float, start: float, mixture: Mixture, order: int
@@ -45,7 +45,7 @@ class March:
         self.row = self.last_row = np.empty((0, order + 1, order + 1))
 
     def advance(self, duration: float, tolerance: float) -> bool:
-        """Add a panel, and say whether its <u u'> iterated to self-consistency."""
+        """Add a slab, and say whether its <u u'> iterated to self-consistency."""
         self.edges.append(min(self.edges[-1] + self._next_width(), duration))
         self.exits = np.vstack([self.exits, self.points(np.ones(1)).response])
         drive = _extrapolate(self.row[:, 1:, 1:], self.last_row[:, 1:, 1:])
@@ -64,9 +64,9 @@ class March:
         self.moments = np.vstack([self.moments, self._moment(new, NEW)])
         return settled
 
-    def points(self, z: Array, panel: int = NEW) -> Points:
-        """Return the points at the fractions `z` of a panel."""
-        left, width = self.edges[panel - 1], self.edges[panel] - self.edges[panel - 1]
+    def points(self, z: Array, slab: int = NEW) -> Points:
+        """Return the points at the fractions `z` of a slab."""
+        left, width = self.edges[slab - 1], self.edges[slab] - self.edges[slab - 1]
         return Points(left + width * z, self.rule.respond(z, width))
 
     def correlation(self, now: Points, then: Points, blocks: Array) -> Array:
@@ -75,9 +75,9 @@ class March:
         return self._free(now.times[..., None], then.times[..., None, :]) + driven
 
     def squared_force(self, z: Array) -> Array:
-        """Return <u^2> - 2 <u y> + C(t, t) at the fractions `z` of the newest panel."""
+        """Return <u^2> - 2 <u y> + C(t, t) at the fractions `z` of the newest slab."""
         lags, now = self.rule.lags, self.points(z[:, None])
-        # <u y> integrates e^(s - t) <u(t) u(s)> over two panels and all before them.
+        # <u y> integrates e^(s - t) <u(t) u(s)> over two slabs and all before them.
         spans = [
             (NEW, self.points(z[:, None] * (1 - lags)), now.times - self.edges[-2])
         ]
@@ -86,9 +86,9 @@ class March:
             spans += [(OLD, self.points(1 - lags, OLD), np.diff(self.edges[-3:-1]))]
             overlap += self.rule.interpolate(z) @ self.row[OLD, 1:, 0]
             overlap *= np.exp(self.edges[-3] - now.times[:, 0])
-        for panel, then, length in spans:
+        for slab, then, length in spans:
             integrand = (
-                np.exp(then.times - now.times) * self._near(now, then, panel)[:, 0]
+                np.exp(then.times - now.times) * self._near(now, then, slab)[:, 0]
             )
             overlap += length * integrand @ self.rule.lag_weights
         power = self._near(now, now, NEW)[:, 0, 0]
@@ -106,8 +106,8 @@ class March:
         built_up = -np.expm1(-2 * np.minimum(t, s)) * np.exp(-np.abs(t - s))
         return self.start * np.exp(-t) * np.exp(-s) + self.sigma**2 / 2 * built_up
 
-    def _moment(self, points: Points, panel: int) -> Array:
-        own = (self.row if panel == NEW else self.last_row)[-1]
+    def _moment(self, points: Points, slab: int) -> Array:
+        own = (self.row if slab == NEW else self.last_row)[-1]
         driven = np.vecdot(points.response @ own, points.response)
         return self._free(points.times, points.times) + driven
 
@@ -119,8 +119,8 @@ class March:
             self.J**2 * self.correlation(now, then, blocks),
         )
 
-    def _near(self, now: Points, then: Points, panel: int) -> Array:
-        return self._drive(now, then, self._moment(then, panel), self.row[panel])
+    def _near(self, now: Points, then: Points, slab: int) -> Array:
+        return self._drive(now, then, self._moment(then, slab), self.row[slab])
 
     def _assemble(self, drive: Array) -> Array:
         """Return the row of covariances that follows from its projected <u u'>."""
@@ -130,7 +130,7 @@ class March:
         if len(row) > 1:
             row[:-1, 0] = self.exits[-2] @ self.last_row
             row[-1, 0, 0] = row[-2, 0] @ self.exits[-2]
-            # <u y> at each edge is its decayed value at the last, plus that panel's u.
+            # <u y> at each edge is its decayed value at the last, plus that slab's u.
             gained = np.einsum("bij,bj->bi", drive[:-1], self.exits[:-1, 1:])
             bands = [np.ones(len(gained)), -self.exits[1:, 0]]
             row[1:, 1:, 0] = solve_banded((1, 0), bands, gained)

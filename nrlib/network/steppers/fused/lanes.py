@@ -3,14 +3,13 @@
 numba vectorises neither a random generator nor a table look-up, so the kernel is
 written with an explicit vector type. Only portable LLVM instructions appear here:
 LLVM maps them to whatever registers the processor has.
-
-numba's cache does not notice edits to this file. After one, touch `kernel.py`.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -21,6 +20,7 @@ WIDTH = 16
 _INDEX = ir.IntType(32)
 # An intrinsic is called with other arguments than its definition takes.
 intrinsic: Callable[[Any], Any] = _intrinsic
+inline = numba.njit(forceinline=True, error_model="numpy")
 
 
 class Lanes(types.Type):

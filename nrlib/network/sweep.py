@@ -1,39 +1,26 @@
 """Measure a grid of random networks, on one machine or a cluster."""
 
+import contextlib
 import hashlib
 import itertools
 import os
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
-import scipy
 
 from .._checks import count, fits_in_memory, number, positive
-from .._transfer import lookup
+from .._source import FINGERPRINT
+from .._transfer import any_transfer
 from .couplings import random_couplings
 from .inputs import LARGEST, SMALLEST_NOISE
-from .lyapunov import measure_lyapunov
+from .measure import measure
+from .measure_lyapunov import measure_lyapunov
 from .progress import Progress
-from .steady import measure
+from .steppers.fused.team import one_thread
 
 AXES = "N", "J", "sigma", "reciprocity", "transfer", "draw"
 Row = dict[str, Any]
-
-
-def _fingerprint() -> str:
-    """Return a hash of the library's source, and of the packages that it runs on."""
-    digest = hashlib.sha256()
-    for package in np, scipy, numba:
-        digest.update(package.__version__.encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
-
-
-# Taken at import, so that it describes the code that is running.
-FINGERPRINT = _fingerprint()
 
 
 def sweep(
@@ -160,8 +147,8 @@ def _grid(
         listed("transfer", transfer),
         range(count("draws", draws)),
     ]
-    for name in set(axes[4]) - {"linear"}:
-        lookup(name)
+    for name in axes[4]:
+        any_transfer(name)
     fits_in_memory(8 * max(axes[0]) ** 2, f"N = {max(axes[0])}")
     size = np.prod([float(len(axis)) for axis in axes])
     fits_in_memory(2000 * size, f"a grid of {size:g} rows, with draws = {draws},")
@@ -179,12 +166,8 @@ def _row(index: int, point: Row, settings: Row, alone: bool) -> tuple[int, Row]:
             "a worker has other versions of nrlib, NumPy, SciPy or numba than the "
             "process that called sweep; install the same ones, and restart both"
         )
-    threads = numba.get_num_threads()
-    numba.set_num_threads(threads if alone else 1)
-    try:
+    with contextlib.nullcontext() if alone else one_thread():
         return index, _measure_point(point, settings)
-    finally:
-        numba.set_num_threads(threads)
 
 
 def _measure_point(point: Row, settings: Row) -> Row:

@@ -1,0 +1,63 @@
+"""What every result for a finite network records."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from .._checks import Array
+from .._results import Result
+from .._transfer import Transfer
+from .model import Model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ByNeuron: TypeAlias = "Array | pd.Series"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NetworkResult(Result):
+    """The model's size and inputs, but for W, and the labels of its neurons."""
+
+    N: int
+    sigma: "float | ByNeuron"
+    form: str
+    transfer: str | Transfer
+    bias: "float | ByNeuron"
+    tau: "float | ByNeuron"
+    gain: float
+    labels: "pd.Index | None" = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunResult(NetworkResult):
+    """Also where a run began and ended, and its step."""
+
+    x0: ByNeuron
+    final_state: ByNeuron
+    dt: float
+
+
+def labelled(model: Model, values: Array) -> "ByNeuron | pd.DataFrame":
+    """Return a frozen copy, as a Series or DataFrame if W came with labels."""
+    values = values.copy()
+    values.flags.writeable = False
+    if model.labels is None:
+        return values
+    import pandas as pd
+
+    if values.ndim == 2:
+        return pd.DataFrame(values, model.labels, model.labels, copy=False)
+    return pd.Series(values, index=model.labels, copy=False)
+
+
+def recorded(model: Model, **states: Array) -> dict[str, Any]:
+    """Return the fields of a `NetworkResult`, and these states with their labels."""
+    fields: dict[str, Any] = {
+        name: getattr(model, name)
+        for name in ("N", "form", "transfer", "gain", "labels")
+    }
+    for name in "sigma", "bias", "tau":
+        values = getattr(model, name)
+        uniform = values.min() == values.max()
+        fields[name] = float(values[0]) if uniform else labelled(model, values)
+    return fields | {name: labelled(model, x) for name, x in states.items()}

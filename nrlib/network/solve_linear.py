@@ -1,0 +1,131 @@
+"""The exact stationary state of a linear network."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._checks import Array, fits_in_memory
+from .inputs import Matrix, make_model
+from .results import ByNeuron, NetworkResult, labelled, recorded
+from .stability import require_stable
+from .weights import as_dense
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SPREAD = 1e4
+"""Variances that span no more than this keep 12 digits."""
+LOST = 1e-10
+"""A variance this far below the largest may be mere rounding."""
+ATTEMPTS = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearState(NetworkResult):
+    """The result of `solve_linear`.
+
+    Attributes
+    ----------
+    N, sigma, form, transfer, bias, tau, gain, labels
+        The network's size and inputs.
+    entropy_production, heat_rate, second_moment
+        Averages over neurons, as in `Measurement`.
+    by_neuron
+        The entropy that each neuron passes to its own bath, which can be negative.
+    mean, covariance
+        Those of the states. If W came with labels, these and `by_neuron` have them.
+    """
+
+    entropy_production: float
+    heat_rate: float
+    second_moment: float
+    by_neuron: ByNeuron
+    mean: ByNeuron
+    covariance: "Array | pd.DataFrame"
+
+
+def solve_linear(
+    W: Matrix,
+    sigma: ArrayLike,
+    *,
+    form: str = "rate",
+    transfer: str = "linear",
+    bias: ArrayLike = 0.0,
+    tau: ArrayLike = 1.0,
+    gain: float = 1.0,
+) -> LinearState:
+    r"""Solve the linear network :math:`dx = (Ax + b)\,dt + \sigma\,dB` exactly.
+
+    Here ``A = (gain * W - 1) / tau`` and ``b = bias / tau``. The covariance solves
+    Lyapunov's equation :math:`A\Sigma + \Sigma A^T = -\mathrm{diag}(\sigma_i^2)`, and
+    neuron i passes entropy to its bath at the rate
+    :math:`2 (A \Sigma A^T)_{ii} / \sigma_i^2 + A_{ii}`.
+    The time grows as :math:`N^3`, and the work is dense even if W is sparse.
+
+    Parameters
+    ----------
+    W, sigma, bias, tau, gain
+        As in `measure`. An unstable network is refused with its leading eigenvalue.
+    form, transfer
+        The two forms of a linear network are one, and `transfer` must be ``"linear"``.
+
+    Examples
+    --------
+    >>> import nrlib
+    >>> round(nrlib.solve_linear([[0, -2], [2, 0]], 0.1).entropy_production, 10)
+    4.0
+    """
+    if transfer != "linear":
+        raise ValueError(
+            f"transfer must be 'linear' for solve_linear, got {transfer!r}; measure "
+            "takes any other"
+        )
+    model = make_model(W, sigma, form, transfer, bias, tau, gain)
+    N, sigma = model.N, model.sigma
+    fits_in_memory(96 * N**2, f"the covariance for W of {N} neurons")
+    require_stable(model, largest_dense=N)
+    A = (model.gain * as_dense(model.W) - np.eye(N)) / model.tau[:, None]
+
+    unit, scaled, solution = _solve_in_own_units(A, sigma)
+    force = ((scaled @ solution) * scaled).sum(axis=1)
+    by_neuron = 2 * force * (unit / sigma) ** 2 + A.diagonal()
+    mean = np.zeros(N)
+    if model.bias.any():
+        mean = -unit * np.linalg.solve(scaled, model.bias / model.tau / unit)
+    covariance = (solution + solution.T) / 2 * np.outer(unit, unit)
+    return LinearState(
+        **recorded(model, mean=mean, by_neuron=by_neuron),
+        entropy_production=float(by_neuron.mean()),
+        heat_rate=float(np.mean(by_neuron * sigma**2 / 2)),
+        second_moment=float(np.mean(covariance.diagonal() + mean**2)),
+        covariance=labelled(model, covariance),
+    )
+
+
+def _solve_in_own_units(A: Array, sigma: Array) -> tuple[Array, Array, Array]:
+    """Return a unit for each neuron, and A and the covariance in those units.
+
+    The solver's error is set by the largest variance, and would drown a quiet neuron.
+    So each solution gives the units for the next, until all variances are alike.
+    """
+    from scipy import linalg
+
+    # Balancing is a good first guess when the weights span many orders of magnitude.
+    unit = linalg.matrix_balance(A, permute=False, separate=True)[1][0]
+    for _ in range(ATTEMPTS):
+        unit = unit * np.max(sigma / unit)
+        scaled = A * unit / unit[:, None]
+        solution = linalg.solve_continuous_lyapunov(
+            scaled, -np.diag((sigma / unit) ** 2)
+        )
+        variance = solution.diagonal()
+        if not np.abs(variance).max() < 1e200 or variance.max() <= 0:
+            break
+        if variance.min() * SPREAD >= variance.max():
+            return unit, scaled, solution
+        unit = unit * np.sqrt(np.maximum(variance / variance.max(), LOST))
+    raise ValueError(
+        "W amplifies its noise too strongly for the covariance to be found in float64"
+    )

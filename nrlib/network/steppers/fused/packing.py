@@ -1,0 +1,132 @@
+"""Lay W out in the form that the kernel reads."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...._checks import Array, fits_in_memory
+from ...._jit import jit
+from ...weights import INDEXED, Rows, Weights, as_rows
+from .kernel import ROW_LENGTH
+from .lanes import WIDTH
+
+PAGE = 4096
+SHORT_RTOL = 0.005
+"""16-bit weights serve only tolerances of at least this."""
+
+
+def zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> Any:
+    """Return zeros that start a page of memory and share none with another array.
+
+    Processors read ahead within a page, which would take data from another thread.
+    """
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 2 * PAGE, np.uint8)
+    start = -raw.ctypes.data % PAGE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def duplicate(array: Any) -> Any:
+    """Return a copy in memory from `zeros`."""
+    result = zeros(array.shape, array.dtype)
+    result[:] = array
+    return result
+
+
+class Dense(NamedTuple):
+    """values[strip, group of four columns, 64], as float32 or as pairs of int16."""
+
+    values: Any
+
+
+class Packed(NamedTuple):
+    """W as `row_scale[:, None] * weights`."""
+
+    weights: Dense | Rows
+    row_scale: Array
+    storage: str  # int16, float32 or float64
+    work: int  # of one product, in packed weights
+    row_length: float  # the greatest Euclidean length of a row, if W was rounded
+
+
+def pack(W: Weights, rtol: float) -> Packed:
+    """Choose the narrowest storage that moves s by well under `rtol`."""
+    if not isinstance(W, np.ndarray):
+        return Packed(as_rows(W), np.ones(W.shape[0]), "float64", INDEXED * W.nnz, 0.0)
+    return (rtol >= SHORT_RTOL and _pack_int16(W)) or _pack_float32(W)
+
+
+def _allocate(N: int, dtype: Any) -> Any:
+    shape = (-(-N // WIDTH), -(-N // 4), 4 * WIDTH)
+    fits_in_memory(np.dtype(dtype).itemsize * math.prod(shape), f"W of {N} neurons")
+    return zeros(shape, dtype)
+
+
+def _pack_float32(W: Any) -> Packed:
+    N = len(W)
+    values, row_scale, squares = _allocate(N, np.float32), np.zeros(N), 0.0
+    for strip, start in enumerate(range(0, N, WIDTH)):
+        rows = W[start : start + WIDTH].astype(np.float64)
+        row_scale[start : start + WIDTH] = largest = np.abs(rows).max(axis=1)
+        squares = max(squares, np.einsum("ij,ij->i", rows, rows).max())
+        columns = values[strip].reshape(-1, WIDTH)
+        columns[:N, : len(rows)] = rows.T / np.where(largest > 0, largest, 1)
+    return Packed(Dense(values), row_scale, "float32", 2 * N * N, math.sqrt(squares))
+
+
+def _pack_int16(W: Any) -> Packed | None:
+    """Return None unless the weights are of one size, as in a random network.
+
+    They are not if a row's largest is over ten times its mean size, or if a quarter of
+    a row or column is faint: under 1/64 of the largest in the same row.
+    """
+    N = len(W)
+    words = _allocate(N, np.int16).view(np.int32)
+    row_scale, lengths, faint = np.zeros((3, N))
+    for strip, start in enumerate(range(0, N, WIDTH)):
+        rows = np.ascontiguousarray(W[start : start + WIDTH], np.float64).view()
+        rows.flags.writeable = False  # or numba would compile for both cases
+        pairs = words[strip].reshape(-1, WIDTH)
+        if not _round_rows(rows, pairs, row_scale[start:], lengths[start:], faint):
+            return None
+    if faint.max() > N / 4:
+        return None
+    return Packed(Dense(words), row_scale, "int16", N * N, lengths.max())
+
+
+@jit(error_model="numpy", fastmath={"reassoc"})
+def _round_rows(
+    rows: Array,
+    pairs: Any,
+    row_scale: Array,
+    lengths: Array,
+    faint: Array,
+) -> bool:
+    """Fill one strip, count each column's faint weights, and say if the rows suit."""
+    N = rows.shape[1]
+    shorts = np.zeros(N + N % 2, np.int16)
+    words, raw = shorts.view(np.int32), rows.view(np.int64)
+    for i in range(len(rows)):
+        bits = 0  # sizes are in the order of their bits, and integers compare faster
+        for j in range(N):
+            bits = max(bits, raw[i, j] & 0x7FFF_FFFF_FFFF_FFFF)
+        largest = np.int64(bits).view(np.float64)
+        sizes, squares, weak = 0.0, 0.0, 0.0
+        for j in range(N):
+            is_faint = 1.0 if 64 * abs(rows[i, j]) <= largest else 0.0
+            faint[j] += is_faint
+            weak += is_faint
+            sizes += abs(rows[i, j])
+            squares += rows[i, j] ** 2
+        if weak > N / 4 or largest > 10 * sizes / N or squares < 1e-200:
+            return False
+        # The largest weight maps to a whole number, so binary couplings stay exact.
+        lengths[i] = np.sqrt(squares)
+        top = np.floor(min(32767, ROW_LENGTH * largest / lengths[i]))
+        row_scale[i], scale = largest / top, top / largest
+        for j in range(N):
+            shorts[j] = np.rint(rows[i, j] * scale)
+        for j in range(len(words)):
+            pairs[j, i] = words[j]
+    return True

@@ -1,0 +1,131 @@
+"""The plain stepper: float64 throughout, for every model. Read this one first.
+
+The leak and the noise are linear, so they are integrated exactly. Only the target u is
+approximated: by a straight line, drawn first through its last two values and then
+through the new one. With du the last change in u, a step is
+
+    p = x + a (u - x) + b du + noise        predict
+    u' = target(p)                          the one product with W
+    x' = p + b (u' - u - du)                correct
+"""
+
+import copy
+from typing import Self
+
+import numpy as np
+
+from ..._checks import Array
+from ..._jit import COMPILED, INNER_LOOP, jit
+from ..model import Model, Terms, target, target_change
+from ..weights import INDEXED
+from . import base
+from .base import DU, LEAP, Schedule, Scheme, Stepper, U, X
+
+DENSE_WORK, NEURON_WORK, STEP_WORK = 8, 1000, 2000
+"""The cost of a dense weight, a neuron and a step, in packed weights."""
+NORMALS_AT_ONCE = 2**17
+
+
+@jit(nogil=True, **INNER_LOOP)
+def take_steps(
+    terms: Terms,
+    loops: Terms,
+    scheme: Scheme,
+    schedule: Schedule,
+    noise: Array,
+    state: Array,
+    rate: Array,
+    leap: float,
+    sums: Array,
+    scratch: Array,
+) -> None:
+    """Advance `state` by a step for each row of `noise`, and add to `sums`."""
+    x, u, du, a, b = state[X], state[U], state[DU], scheme.a, scheme.b
+    rows, N = x.shape
+    new_rate, slope, bend, spare = scratch[0], scratch[1], scratch[2], scratch[3]
+    new_u = scratch[4:]
+    for step in range(len(noise)):
+        for k in range(rows):  # predict
+            for i in range(N):
+                x[k, i] += a[i] * (u[k, i] - x[k, i]) + b[i] * du[k, i]
+        for i in range(N):  # the noise is shared, so it drops out of tangent vectors
+            x[0, i] += noise[step, i]
+
+        target(terms, x[0], new_u[0], new_rate, slope)
+        for k in range(1, rows):
+            target_change(loops, slope, x[k], new_u[k], spare)
+
+        for i in range(N):
+            bend[i] = (new_u[0, i] - u[0, i]) * du[0, i]
+        for k in range(rows):  # correct
+            for i in range(N):
+                change = new_u[k, i] - u[k, i]
+                x[k, i] += b[i] * (change - du[k, i])
+                u[k, i], du[k, i] = new_u[k, i], change
+
+        taken = schedule.earlier_steps + step
+        if (taken + 1) % schedule.every == 0:
+            total = sums[taken // schedule.batch_steps]
+            for i in range(N):
+                pull = u[0, i] - x[0, i]
+                total[base.SUM_X, i] += x[0, i]
+                total[base.SUM_XX, i] += x[0, i] ** 2
+                total[base.SUM_PULL, i] += pull
+                total[base.SUM_PULL_PULL, i] += pull**2
+                total[base.SUM_X_PULL, i] += x[0, i] * pull
+                total[base.SUM_SLOPE, i] += slope[i]
+                total[base.SUM_BEND, i] += bend[i]
+                total[base.SUM_LEAPS, i] += abs(new_rate[i] - rate[i]) > leap
+                total[base.LAST_X, i] = x[0, i]
+        for i in range(N):
+            rate[i] = new_rate[i]
+
+
+class PlainStepper(Stepper):
+    """Runs `take_steps` on noise from NumPy."""
+
+    def __init__(
+        self, model: Model, x0: Array, rng: np.random.Generator, tangent: bool = False
+    ) -> None:
+        super().__init__(model, x0, rng, tangent)
+        self._terms = self._loops = model.terms(model.W).compiled()
+        if tangent and model.loops is not model.W:
+            self._loops = model.terms(model.loops).compiled()
+        W = model.W
+        product = DENSE_WORK * W.size if isinstance(W, np.ndarray) else INDEXED * W.nnz
+        rest = (NEURON_WORK * model.N + STEP_WORK) * (1 if COMPILED else 1000)
+        self.work = (1 + tangent) * (product + rest)
+
+    def twin(self, dt: float) -> Self:
+        """Return a copy with the same state and future noise, but this step."""
+        twin = super().twin(dt)
+        twin.rng = copy.deepcopy(self.rng)
+        return twin
+
+    def normals(self, count: int) -> Array:
+        """Return standard normal numbers for the next `count` steps."""
+        return self.rng.standard_normal((count, self.model.N))
+
+    def _take(self, scheme: Scheme, schedule: Schedule, sums: Array) -> None:
+        N, substeps = self.model.N, schedule.substeps
+        scratch, most = np.empty((5 + self.tangent, N)), max(1, NORMALS_AT_ONCE // N)
+        for done in range(0, schedule.steps, most):
+            count = min(most, schedule.steps - done)
+            normals = self.normals(count * substeps).reshape(count, substeps, N)
+            noise = np.zeros((count, N))
+            for substep in range(substeps):
+                noise = scheme.fade * noise + scheme.kick * normals[:, substep]
+            part = schedule._replace(earlier_steps=schedule.earlier_steps + done)
+            with np.errstate(all="ignore"):  # as compiled code does
+                take_steps(
+                    self._terms,
+                    self._loops,
+                    scheme,
+                    part,
+                    noise,
+                    self._state,
+                    self._rate,
+                    LEAP * self.model.span,
+                    sums,
+                    scratch,
+                )

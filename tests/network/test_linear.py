@@ -1,0 +1,107 @@
+"""`solve_linear`, and the test of stability, against exact results."""
+
+import mpmath
+import numpy as np
+import pytest
+from exact_networks import linear_shares
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+import nrlib
+
+quick = settings(derandomize=True, deadline=None, max_examples=30)
+
+
+@quick
+@given(st.floats(0.01, 50), st.floats(-50, 50), st.floats(1e-6, 10))
+def test_a_rotating_pair_in_closed_form(k, alpha, sigma):
+    state = nrlib.solve_linear([[1 - k, -alpha], [alpha, 1 - k]], sigma)
+    assert state.entropy_production == pytest.approx(alpha**2 / k, rel=1e-9, abs=1e-9)
+    assert state.second_moment == pytest.approx(sigma**2 / (2 * k))
+
+
+@quick
+@given(st.integers(1, 12), st.integers(0, 10**6))
+def test_linear_shares_obey_the_second_law_in_any_units(N, seed):
+    rng = np.random.default_rng(seed)
+    W, sigma = rng.uniform(-0.9, 0.9, (N, N)) / N, rng.uniform(0.1, 1, N)
+    shares = nrlib.solve_linear(W, sigma).by_neuron
+    np.testing.assert_allclose(shares, linear_shares(W, sigma), atol=1e-10)
+    assert shares.sum() > -1e-12
+    unit = 10 ** rng.uniform(-4, 4, N)
+    rescaled = nrlib.solve_linear(unit[:, None] * W / unit, sigma * unit).by_neuron
+    np.testing.assert_allclose(rescaled, shares, atol=1e-9)
+
+
+def test_w_acts_from_column_to_row():
+    """A neuron with no input is in equilibrium. The one that it drives is not."""
+    np.testing.assert_allclose(
+        nrlib.solve_linear([[0, 0], [3, 0]], 0.1).by_neuron, [0, 4.5], atol=1e-12
+    )
+
+
+def test_a_quiet_block_is_not_drowned_by_the_loud_one_that_it_drives():
+    W = nrlib.random_couplings(20, 0.7, rng=0)
+    W[:10, 10:] = 0
+    state = nrlib.solve_linear(W, np.repeat([1e-10, 1], 10))
+    shares = [linear_shares(block, 1) for block in (W[:10, :10], W[10:, 10:])]
+    np.testing.assert_allclose(state.by_neuron, np.concatenate(shares), atol=1e-12)
+    assert np.linalg.eigvalsh(state.covariance[:10, :10]).min() > 1e-21
+
+
+def precise_shares(W, sigma):
+    """Lyapunov's equation as N^2 linear equations, in 80 digits."""
+    N, A = len(W), W - np.eye(len(W))
+    with mpmath.workdps(80):
+        halves = np.kron(A, np.eye(N)), np.kron(np.eye(N), A)
+        system = mpmath.matrix(halves[0]) + mpmath.matrix(halves[1])
+        solution = mpmath.lu_solve(system, mpmath.matrix(-np.diag(sigma**2).ravel()))
+        covariance = mpmath.matrix(np.reshape(list(solution), (N, N)).tolist())
+        force = mpmath.matrix(A) * covariance * mpmath.matrix(A.T)
+        return [float(2 * force[i, i] / sigma[i] ** 2 + A[i, i]) for i in range(N)]
+
+
+@quick
+@given(st.integers(0, 10**6))
+def test_noise_and_weights_of_any_sizes(seed):
+    rng = np.random.default_rng(seed)
+    W, sigma = rng.uniform(-0.19, 0.19, (5, 5)), 10 ** rng.uniform(-12, 3, 5)
+    W *= rng.choice([0, 1e-14, 1e-7, 1, 1], W.shape)
+    shares = nrlib.solve_linear(W, sigma).by_neuron
+    np.testing.assert_allclose(shares, precise_shares(W, sigma), rtol=1e-8, atol=1e-9)
+
+
+def test_a_long_amplifying_chain_in_any_order():
+    """Its first link has s = w^2 / 2, while its last neuron varies 1e21 times more."""
+    order = np.random.default_rng(0).permutation(100)
+    W = (1.3 * np.eye(100, k=-1))[np.ix_(order, order)]
+    shares = nrlib.solve_linear(W, 0.1).by_neuron[order.argsort()]
+    np.testing.assert_allclose(shares[:2], [0, 1.3**2 / 2], atol=1e-9)
+
+
+def ring(N, forward, backward):
+    shift = sparse.csr_array(np.roll(np.eye(N, dtype=np.int8), 1, axis=0))
+    return forward * shift + backward * shift.T
+
+
+@pytest.mark.parametrize("layout", [sparse.csr_array, lambda W: W.toarray()])
+@pytest.mark.parametrize(
+    "W",
+    [
+        sparse.csr_array((1600, 1600)),
+        ring(1600, 2, -2),
+        ring(1600, 2, -1.5),
+        sparse.block_diag([1.3 * np.eye(100, k=-1)] * 16),
+        sparse.block_diag([[[0.5, -9], [1, 0.5]]] * 800),
+        nrlib.random_couplings(1600, 0.9, density=0.01, sparse=True, rng=0),
+    ],
+)
+def test_large_stable_networks_are_accepted(W, layout):
+    run = nrlib.simulate(layout(W), 0.1, 1, dt=0.01, transfer="linear", rng=0)
+    assert run.converged and len(run.times) == 101
+
+
+def test_a_large_unstable_ring_is_refused_even_if_no_eigenvalue_stands_out():
+    with pytest.raises(ValueError, match="runs away"):
+        nrlib.measure(ring(4000, 2, -0.5), 0.1, transfer="linear", rng=0)
