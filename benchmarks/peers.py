@@ -1,7 +1,7 @@
 """What a reader would write instead of calling nrlib.
 
-The simulators take float32 Euler-Maruyama steps with one product a step, and draw their
-noise in blocks. Each returns a function of the seed.
+The simulators take Euler-Maruyama steps with one product a step, in float32 unless they
+say otherwise, and draw their noise in blocks. Each returns a function of the seed.
 """
 
 import math
@@ -67,6 +67,40 @@ def with_jax(
 
     one, many = jax.jit(run), jax.jit(jax.vmap(run, (None, 0)))
     return lambda seed: np.asarray((many if np.ndim(seed) else one)(weights, seed))
+
+
+def any_model_with_jax(
+    W: np.ndarray, sigma: float, dt: float, blocks: int, **model: Any
+) -> Simulator:
+    """`lax.scan` in float64, for any form. It is spared all sums and records."""
+    N, tau, bias = len(W), model["tau"], model["bias"]
+    f = {"tanh": jnp.tanh, "relu": jax.nn.relu, "logistic": jax.nn.sigmoid}.get(
+        model["transfer"], jax.nn.softplus
+    )
+
+    @jax.jit
+    def run(W: Any, seed: Any) -> Any:
+        def step(x: Any, kick: Any) -> Any:
+            u = W @ f(x) + bias if model["form"] == "current" else f(W @ x + bias)
+            return x + dt / tau * (u - x) + kick, None
+
+        def block(x: Any, key: Any) -> Any:
+            kicks = sigma * math.sqrt(dt) * jax.random.normal(key, (BLOCK, N))
+            return jax.lax.scan(step, x, kicks)[0], None
+
+        keys = jax.random.split(jax.random.key(seed), 1 + blocks)
+        return jax.lax.scan(block, jax.random.uniform(keys[0], (N,)), keys[1:])[0]
+
+    with jax.enable_x64():
+        weights = jnp.asarray(W)
+
+    def in_float64(seed: int) -> np.ndarray:
+        with jax.enable_x64():
+            x = np.asarray(run(weights, seed))
+        assert x.dtype == np.float64
+        return x
+
+    return in_float64
 
 
 def with_numpy(

@@ -10,9 +10,9 @@ os.environ["TQDM_DISABLE"] = "1"
 from accuracy import accuracy
 from llvmlite.binding import get_host_cpu_name
 from scale import scale
-from speed import solver, step
+from speed import models, solver, step
 
-PARTS = {part.__name__: part for part in (solver, step, scale, accuracy)}
+PARTS = {part.__name__: part for part in (solver, step, models, scale, accuracy)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -5,7 +5,8 @@ from functools import partial
 
 import numba
 import numpy as np
-from peers import BLOCK, SIMULATORS, scipy_stationary
+from peers import BLOCK, SIMULATORS, any_model_with_jax, scipy_stationary
+from scipy import special
 from timing import header, race, row
 
 import nrlib
@@ -70,3 +71,40 @@ def step() -> None:
             f"{size / each / 1e9:.0f}",
             f"{times['read'] / steps / each:.0%}",
         )
+
+
+def models() -> None:
+    """Time whole calls for each step, with a bias and a time constant for each neuron."""
+    softplus = nrlib.Transfer(lambda h: np.logaddexp(h, 0), special.expit)
+    header("N", "Model", "JAX, µs a step", "`measure`", "Ratio", "`simulate`", "Ratio")
+    for N, blocks in (200, 400), (1000, 40):
+        W, steps = nrlib.random_couplings(N, 0.9, rng=0), blocks * BLOCK
+        uneven = {"bias": np.linspace(-1, 1, N), "tau": np.linspace(1, 2, N)}
+        for form, transfer in [
+            ("rate", "logistic"),
+            ("current", "tanh"),
+            ("current", "relu"),
+            ("rate", softplus),
+        ]:
+            model = uneven | {"form": form, "transfer": transfer}
+            shared = model | {
+                "duration": steps / 20,
+                "dt": 0.05,
+                "rng": 0,
+                "warn": False,
+            }
+            jobs = {
+                "JAX": partial(any_model_with_jax(W, 0.5, 0.05, blocks, **model), 0),
+                "measure": partial(nrlib.measure, W, 0.5, **shared),
+                "simulate": partial(nrlib.simulate, W, 0.5, interval=1, **shared),
+            }
+            result, times = jobs["measure"](), race(jobs)
+            peer, path = times["JAX"] / steps, times["simulate"] / steps
+            each = times["measure"] / ((result.duration + result.warmup) / result.dt)
+            row(
+                N,
+                f"{form}, {transfer if isinstance(transfer, str) else 'a `Transfer`'}",
+                f"{peer * 1e6:.1f}",
+                *(f"{each * 1e6:.1f}", f"{peer / each:.1f}×"),
+                *(f"{path * 1e6:.1f}", f"{peer / path:.1f}×"),
+            )

@@ -50,11 +50,19 @@ def as_dense(W: Weights) -> Array:
     return np.asarray(W, np.float64) if isinstance(W, np.ndarray) else W.toarray()
 
 
+def copy_size(W: Weights) -> int:
+    """Return the bytes that `as_rows` has to copy from a dense W."""
+    if not isinstance(W, np.ndarray) or (
+        W.dtype == np.float64 and W.flags.c_contiguous
+    ):
+        return 0
+    return 8 * W.size
+
+
 def as_rows(W: Weights) -> Rows:
     """Lay W out for `multiply`, sharing its memory where that is possible."""
     if isinstance(W, np.ndarray):
-        if W.dtype != np.float64 or not W.flags.c_contiguous:
-            fits_in_memory(8 * W.size, f"a float64 copy of W of {len(W)} neurons")
+        fits_in_memory(copy_size(W), f"a float64 copy of W of {len(W)} neurons")
         values, starts, columns = W, np.empty(0), np.empty(0)
     else:
         values, starts, columns = W.data, W.indptr, W.indices

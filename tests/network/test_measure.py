@@ -250,3 +250,13 @@ def test_a_result_says_where_it_began_and_ended():
         np.testing.assert_allclose(result.final_state, [-0.995, -0.76], atol=0.01)
         drawn = call(latch, 1e-3, rng=1)
         assert repr(call(latch, 1e-3, x0=drawn.x0, rng=1)) == repr(drawn)
+
+
+@pytest.mark.parametrize("W", [[[-40, 3], [-1, -25]], [[0, -30], [30, 0]]])
+def test_saturation_hides_no_unstable_step_in_the_current_form(W):
+    """Its predicted state swings from end to end, while the corrected one need not."""
+    s = nrlib.measure(W, 1e-5, form="current", rtol=0.05, rng=0).entropy_production
+    exact = linear_shares(W, 1.0).mean()
+    assert agrees(s, exact, exact / 80, bar=exact / 15)
+    exponent = nrlib.measure_lyapunov(W, 1e-5, form="current", atol=0.02, rng=0)
+    assert agrees(exponent, np.linalg.eigvals(W).real.max() - 1, 0.005, bar=0.02)

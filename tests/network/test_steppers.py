@@ -7,7 +7,11 @@ import sys
 import numba
 import numpy as np
 import pytest
-from exact_networks import PHI, jacobian, plain_steps
+from exact_networks import (
+    PHI,
+    jacobian,
+    plain_steps,
+)
 from scipy import sparse, stats
 
 import nrlib
@@ -254,23 +258,18 @@ def test_tabulated_transfer_function_and_slope(kind, transfer):
 
 
 @both
-@pytest.mark.parametrize("transfer", ["tanh", "linear"])
-def test_the_scheme_is_of_second_order(transfer, kind):
-    """Steps of several lengths share one Brownian path, and <F^2> is compared."""
-    W, finest = nrlib.random_couplings(30, 2, reciprocity=-1, rng=0), 0.0025
+@pytest.mark.parametrize("transfer", ["tanh", "relu"])
+def test_noisy_paths_converge_at_first_order(transfer, kind):
+    """Steps of several lengths share one Brownian path."""
+    W, finest = couplings("gaussian", 30), 0.001
 
-    def power(substeps):
+    def path(substeps):
         run = start(W, 0.5, finest * substeps, kind=kind, transfer=transfer)
-        options = {"substeps": substeps, "every": 16 // substeps}
-        return run.advance(2000 * 16 // substeps, 40, **options).force_square.mean(
-            axis=1
-        )
+        steps = 64 // substeps
+        return run.advance(steps, 2000, substeps=substeps, every=steps).x
 
-    reference = power(1)
-    gaps = np.array([power(m) - reference for m in (4, 8, 16)])
-    errors = np.abs(gaps.mean(axis=1))
-    assert (gaps.std(axis=1) / np.sqrt(40) < errors / 5).all()
-    assert 1.7 < np.polyfit(np.log([4, 8, 16]), np.log(errors), 1)[0] < 2.6
+    errors = [np.std(path(m) - path(1)) for m in (8, 16, 32)]
+    assert 0.9 < np.polyfit(np.log([8, 16, 32]), np.log(errors), 1)[0] < 1.1
 
 
 @pytest.fixture(scope="module")

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -45,3 +46,17 @@ def test_plus_minus_rounds_far_below_the_error(mean, stderr):
 def test_table_refuses_a_ragged_row():
     with pytest.raises(ValueError, match="rows"):
         prose.table(["a", "b"], [[1]])
+
+
+def test_a_script_saves_its_figure_and_prints_its_prose(tmp_path):
+    script = """
+from nrlib import plotting, prose
+fig, ax = plotting.subplots()
+plotting.show(fig, "fig-line", caption="A  line.", alt="A line.")
+prose.say("Some *words*.")
+"""
+    env = os.environ | {"MPLBACKEND": "Agg"}
+    command = [sys.executable, "-c", script]
+    output = subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
+    assert output == "A line.\nSaved as fig-line.png\nSome *words*.\n"
+    assert plt.imread(tmp_path / "fig-line.png").ndim == 3

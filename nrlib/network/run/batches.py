@@ -9,8 +9,8 @@ from ..steppers import Means, Stepper
 from .divergence import diverged
 from .rules import FEWEST_BATCHES, MOST_BATCHES
 
-BYTES_A_NEURON = 7500
-"""The batches, and the arrays that an observable makes from them."""
+BYTES_A_NEURON, FIXED_BYTES = 7500, 2**23
+"""The batches and what an observable makes of them, and one call's own arrays."""
 VALUES_AT_ONCE = 2**16
 """A large network advances by few batches at a time, which saves memory."""
 
@@ -25,7 +25,8 @@ class Batches:
 
     def __init__(self, stepper: Stepper, batch_steps: float) -> None:
         N = stepper.model.N
-        fits_in_memory(BYTES_A_NEURON * N, f"the averages for W of {N} neurons")
+        size = stepper.nbytes + BYTES_A_NEURON * N + FIXED_BYTES
+        fits_in_memory(size, f"a run with W of {N} neurons")
         self.stepper, self.batch_steps = stepper, max(1, int(batch_steps))
         self.count, self.diverged = 0, False
         self._fields: list[Array] = []

@@ -22,14 +22,17 @@ def ringing(stepper: Stepper) -> bool:
     model = stepper.model
     if model.span == math.inf:  # it would overflow, or show in a trial
         return False
-    twin, rates, some = stepper.twin(stepper.dt), [], batches_at_once(model.N)
+    twin, some = stepper.twin(stepper.dt), batches_at_once(model.N)
+    xs, us = [], []
     for _ in range(0, FEWEST_BATCHES, some):
         means = twin.advance(1, some, substeps=0)
-        if model.form == "current":
-            rates.append(sample(any_transfer(model.transfer).function, means.x))
-        else:
-            rates.append(means.x + model.tau * means.force)
-    return rules.rings(np.concatenate(rates), model.span)
+        xs.append(means.x.copy())
+        us.append(means.x + model.tau * means.force)
+    rates = u = np.concatenate(us)
+    if model.form == "current":  # f saw the predicted states: undo the corrector
+        predicted = np.concatenate(xs)[2:] - twin.scheme().b * np.diff(u, 2, axis=0)
+        rates = sample(any_transfer(model.transfer).function, predicted)
+    return rules.rings(rates, model.span)
 
 
 def excess_bias(

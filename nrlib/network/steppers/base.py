@@ -78,6 +78,8 @@ class Stepper(ABC):
     """The type in which W is held."""
     work: int
     """The cost of a step, in packed weights. A core takes about 40 a nanosecond."""
+    nbytes: int
+    """The memory in its own copy of W, if it has one."""
     rescale_steps = 1000
     """A tangent vector stays far from overflow for this many resolved steps."""
 
@@ -131,6 +133,7 @@ class Stepper(ABC):
         twin.set_step(dt)
         return twin
 
+    @np.errstate(all="ignore")  # callers look for overflow in the result
     def advance(
         self, steps: int, batches: int = 1, *, substeps: int = 1, every: int = 1
     ) -> Means:
@@ -139,7 +142,7 @@ class Stepper(ABC):
         With `substeps`, a step's noise is that of so many shorter steps: 0 is none.
         Only each `every`-th step enters the averages; `steps` is a multiple of that.
         """
-        first_x, scheme, sums = self.x, self._scheme(substeps), self._zero_sums(batches)
+        first_x, scheme, sums = self.x, self.scheme(substeps), self._zero_sums(batches)
         components = self.model.component.max() + 1 if self.tangent else 0
         growth = np.zeros((batches, components))
         done, total = 0, steps * batches
@@ -156,10 +159,10 @@ class Stepper(ABC):
             done += count
             self.time += count * self.dt
             self.report(count * self.dt)
-        with np.errstate(over="ignore", invalid="ignore"):  # the caller looks for that
-            return self._means(sums, growth, first_x, steps, every)
+        return self._means(sums, growth, first_x, steps, every)
 
-    def _scheme(self, substeps: int) -> Scheme:
+    def scheme(self, substeps: int = 1) -> Scheme:
+        """Return the coefficients of the present step."""
         key = self.dt, max(substeps, 1)
         if key not in self._schemes:
             sigma, tau = self.model.sigma, self.model.tau
@@ -175,10 +178,9 @@ class Stepper(ABC):
     def _rescale(self) -> Array:
         """Give the tangent vector length 1 on each component. Return ln of the old."""
         component = self.model.component
-        with np.errstate(all="ignore"):
-            length = np.sqrt(np.bincount(component, self._state[X, 1] ** 2))
-            self._state[:, 1] /= length[component]
-            return np.log(length)
+        length = np.sqrt(np.bincount(component, self._state[X, 1] ** 2))
+        self._state[:, 1] /= length[component]
+        return np.log(length)
 
     def _means(
         self, sums: Array, growth: Array, first_x: Array, steps: int, every: int

@@ -17,7 +17,7 @@ import numpy as np
 from ..._checks import Array
 from ..._jit import COMPILED, INNER_LOOP, jit
 from ..model import Model, Terms, target, target_change
-from ..weights import INDEXED
+from ..weights import INDEXED, copy_size
 from . import base
 from .base import DU, LEAP, Schedule, Scheme, Stepper, U, X
 
@@ -89,9 +89,10 @@ class PlainStepper(Stepper):
     ) -> None:
         super().__init__(model, x0, rng, tangent)
         self._terms = self._loops = model.terms(model.W).compiled()
-        if tangent and model.loops is not model.W:
+        if separate := tangent and model.loops is not model.W:
             self._loops = model.terms(model.loops).compiled()
         W = model.W
+        self.nbytes = copy_size(W) + (8 * model.loops.size if separate else 0)
         product = DENSE_WORK * W.size if isinstance(W, np.ndarray) else INDEXED * W.nnz
         rest = (NEURON_WORK * model.N + STEP_WORK) * (1 if COMPILED else 1000)
         self.work = (1 + tangent) * (product + rest)
@@ -116,16 +117,7 @@ class PlainStepper(Stepper):
             for substep in range(substeps):
                 noise = scheme.fade * noise + scheme.kick * normals[:, substep]
             part = schedule._replace(earlier_steps=schedule.earlier_steps + done)
-            with np.errstate(all="ignore"):  # as compiled code does
-                take_steps(
-                    self._terms,
-                    self._loops,
-                    scheme,
-                    part,
-                    noise,
-                    self._state,
-                    self._rate,
-                    LEAP * self.model.span,
-                    sums,
-                    scratch,
-                )
+            take_steps(
+                *(self._terms, self._loops, scheme, part, noise),
+                *(self._state, self._rate, LEAP * self.model.span, sums, scratch),
+            )

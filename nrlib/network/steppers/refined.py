@@ -18,7 +18,7 @@ class RefinedStepper(PlainStepper):
     def __init__(self, usual: PlainStepper, parts: int) -> None:
         vars(self).update(vars(usual.twin(usual.dt / parts)))
         # A step's noise is the sum of its parts, each faded by the time that follows.
-        fades = self._scheme(1).fade ** np.arange(parts)[::-1, None]
+        fades = self.scheme().fade ** np.arange(parts)[::-1, None]
         self._shares = fades / np.sqrt(np.sum(fades**2, axis=0))
         self._detail = np.random.default_rng(copy.deepcopy(self.rng).integers(2**63))
         self._ready = np.empty((0, self.model.N))

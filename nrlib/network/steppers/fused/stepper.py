@@ -34,6 +34,7 @@ class FusedStepper(Stepper):
         alike = np.ptp(model.sigma) == np.ptp(model.tau) == 0
         packed = packing.pack(model.W, rtol if alike else 0.0)
         self._weights, self.storage = packed.weights, packed.storage
+        self.nbytes = 0 if self.storage == "float64" else packed.weights.values.nbytes
         self.row_length = packed.row_length
         rows, strips = 1 + tangent, -(-model.N // WIDTH)
         self.work = rows * (packed.work + NEURON_WORK * strips * WIDTH)

@@ -1,0 +1,136 @@
+"""The library among a user's other tools and settings."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import nrlib
+
+PACKAGE = Path(nrlib.__file__).parent
+
+
+def python(script, cwd=None, **variables):
+    command = [sys.executable, "-W", "error", "-c", script]
+    return subprocess.check_output(
+        command, cwd=cwd, env=os.environ | variables, text=True
+    )
+
+
+@pytest.mark.parametrize("part, other", [("theory", "network"), ("network", "theory")])
+def test_the_theory_and_the_simulator_never_import_each_other(part, other):
+    names = set()
+    for path in (PACKAGE / part).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                modules = [getattr(node, "module", None), *(a.name for a in node.names)]
+                names.update(word for m in modules if m for word in m.split("."))
+    assert "_checks" in names
+    assert not names & {other, "printed", "asymptotics"}
+
+
+def test_an_edit_to_any_file_reaches_the_compiled_kernel(tmp_path):
+    """As when pip installs a new version over numba's cache of the old one."""
+    copy = shutil.copytree(PACKAGE, tmp_path / "nrlib")
+    script = """
+import nrlib
+print(nrlib.measure([[0]], 1, duration=1e4, dt=0.1, rng=0).second_moment.mean)
+"""
+    settings = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    before = float(python(script, tmp_path, **settings))
+    assert list((tmp_path / "cache").rglob("*.nbi"))
+    lanes = copy / "network/steppers/fused/lanes.py"
+    lanes.write_text(lanes.read_text().replace('"llvm.sqrt"', '"llvm.fabs"'))
+    # The normal numbers then have the variance <r^4> / 2 = 4.
+    assert before == pytest.approx(0.5, rel=0.1)
+    assert float(python(script, tmp_path, **settings)) == pytest.approx(2, rel=0.1)
+
+
+def test_the_simulator_runs_without_compilation():
+    script = """
+import nrlib
+W = nrlib.random_couplings(40, 0.5, rng=0)
+s = nrlib.measure([[0, -1], [1, 0]], 0.01, rtol=0.08, rng=0).entropy_production
+print(s.mean, s.stderr, nrlib.measure_lyapunov([[0.5]], 0, rng=0).mean)
+print(*nrlib.simulate(W, 0.1, 2, dt=0.05, form="current", rng=0).final_state)
+"""
+    s, stderr, exponent, *x = map(float, python(script, NUMBA_DISABLE_JIT="1").split())
+    assert abs(s - 1) < 5 * stderr < 0.5
+    assert exponent == pytest.approx(-0.5, abs=0.00125)
+    W = nrlib.random_couplings(40, 0.5, rng=0)
+    compiled = nrlib.simulate(W, 0.1, 2, dt=0.05, form="current", rng=0)
+    np.testing.assert_allclose(x, compiled.final_state, rtol=0, atol=1e-13)
+
+
+def test_a_run_leaves_the_start_method_alone():
+    python("""
+import multiprocessing, sys, nrlib, nrlib.network.progress
+nrlib.network.progress.DELAY, sys.stderr.isatty = 0, lambda: True
+nrlib.measure(nrlib.random_couplings(600, 0.5, rng=0), 0.1, rng=0)
+assert "tqdm" in sys.modules
+multiprocessing.set_start_method("spawn")
+""")
+
+
+def test_the_memory_limit_can_be_moved(monkeypatch):
+    W = nrlib.random_couplings(2000, 0.5, rng=0)
+    monkeypatch.setenv("NRLIB_MEMORY_GIB", "0.005")
+    for call in (
+        lambda: nrlib.measure(W, 0.1),
+        lambda: nrlib.measure(sparse.csr_array((2000, 2000)), 0.1),
+        lambda: nrlib.measure_lyapunov(W, 0.1),
+        lambda: nrlib.simulate(W.astype(np.float32), 0.1, 0.1, dt=0.1),
+        lambda: nrlib.random_couplings(2000, 0.5),
+    ):
+        with pytest.raises(ValueError, match="limit is 0.005 GiB.*NRLIB_MEMORY_GIB"):
+            call()
+    monkeypatch.setenv("NRLIB_MEMORY_GIB", "2000")
+    with pytest.raises(ValueError, match="limit is 2000 GiB"):
+        nrlib.random_couplings(10**6, 1)
+    monkeypatch.setenv("NRLIB_MEMORY_GIB", "lots")
+    with pytest.raises(ValueError, match="NRLIB_MEMORY_GIB must be a positive number"):
+        nrlib.random_couplings(10, 1)
+
+
+@pytest.mark.parametrize("call", [nrlib.measure, nrlib.measure_lyapunov])
+@pytest.mark.parametrize("N, density", [(3000, 1), (30_000, 3e-4)])
+def test_a_run_that_is_accepted_stays_within_the_limit(monkeypatch, call, N, density):
+    """The limit is raised in steps of a tenth, until the call accepts it."""
+    W = nrlib.random_couplings(N, 0.5, density=density, sparse=density < 1, rng=0)
+    options = {"duration": 6.4, "max_duration": 6.4, "dt": 0.1, "warn": False}
+    call(W[:200, :200], 0.1, **options)  # compile
+    for limit in 0.01 * 1.1 ** np.arange(60):
+        monkeypatch.setenv("NRLIB_MEMORY_GIB", str(limit))
+        tracemalloc.start()
+        try:
+            call(W, 0.1, **options)
+            peak = tracemalloc.get_traced_memory()[1] / 2**30
+            break
+        except ValueError as error:
+            assert "NRLIB_MEMORY_GIB" in str(error)
+        finally:
+            tracemalloc.stop()
+    assert limit / 2 < peak <= limit
+
+
+def test_an_estimate_formats_and_converts():
+    s = nrlib.measure([[0, -1], [1, 0]], 0.01, rng=0)
+    assert float(s.entropy_production) == s.entropy_production.mean
+    assert f"{nrlib.Estimate(1234.5, 0.3):.2e}" == "1.23e+03 ± 3.00e-01"
+    assert f"{nrlib.Estimate(1.5, 0.25)}" == "1.5 ± 0.25"
+    assert f"{nrlib.measure_lyapunov([[0]], 0):.3f}" == "-1.000 ± 0.000"
+    with pytest.raises(TypeError, match="each neuron"):
+        float(s.by_neuron)
+
+
+def test_the_version_is_the_one_to_cite():
+    root = Path(__file__).parents[2]
+    assert f"version: {nrlib.__version__}\n" in (root / "CITATION.cff").read_text()
+    assert f"## {nrlib.__version__}\n" in (root / "CHANGELOG.md").read_text()
