@@ -74,7 +74,7 @@ def step() -> None:
 
 
 def models() -> None:
-    """Time whole calls for each step, with a bias and a time constant for each neuron."""
+    """Time whole calls for each step, with uneven biases and time constants."""
     softplus = nrlib.Transfer(lambda h: np.logaddexp(h, 0), special.expit)
     header("N", "Model", "JAX, µs a step", "`measure`", "Ratio", "`simulate`", "Ratio")
     for N, blocks in (200, 400), (1000, 40):

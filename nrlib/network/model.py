@@ -150,5 +150,6 @@ class Model:
         """The range of f, which is infinite unless f saturates at both ends."""
         h = np.sinh(np.linspace(-14, 14, 281))
         rates = sample(any_transfer(self.transfer).function, h)
-        near = np.ptp(rates[np.abs(h) < 100])
-        return float(near) if 0 < np.ptp(rates) < 2 * near else np.inf
+        h, rates = h[~np.isnan(rates)], rates[~np.isnan(rates)]
+        whole, nearer = (np.ptp(rates[np.abs(h) < size]) for size in (1e6, 1e4))
+        return float(whole) if 0 < whole < 2 * nearer else np.inf

@@ -13,7 +13,7 @@ import numpy as np
 
 from .._checks import Array
 from .._jit import compiled_twin
-from .._transfer import Transfer
+from .._transfer import TRANSFERS, Transfer
 
 OCTAVES = 110
 LARGEST_INPUT = 2.0 ** (OCTAVES - 1)
@@ -33,9 +33,14 @@ class Table(NamedTuple):
     bits: int
 
 
-@functools.lru_cache(maxsize=16)
 def tabulate(transfer: Transfer, degree: int, tolerance: float) -> Table:
     """Fit polynomials within `tolerance`. Where none fits at all, they are NaN."""
+    # A user's function may read a variable that has changed since the last call.
+    named = any(transfer is known for known in TRANSFERS.values())
+    return (_tabulate_once if named else _tabulate)(transfer, degree, tolerance)
+
+
+def _tabulate(transfer: Transfer, degree: int, tolerance: float) -> Table:
     for bits in range(5, FINEST_BITS + 1):
         steps = 1 + np.arange(2**bits) / 2**bits
         sizes = np.append(np.outer(2.0 ** np.arange(OCTAVES), steps), 2.0**OCTAVES) - 1
@@ -51,6 +56,9 @@ def tabulate(transfer: Transfer, degree: int, tolerance: float) -> Table:
     values, error = _fit(transfer.function, edges, widths, degree)
     values[~(error <= LARGEST_MISFIT)] = np.nan
     return Table(values, _fit(transfer.slope, edges, widths, degree)[0], bits)
+
+
+_tabulate_once = functools.cache(_tabulate)
 
 
 def evaluate(f: Transfer, h: Array, value: Array, slope: Array) -> None:
@@ -109,7 +117,6 @@ def _fit(
         return np.hstack([first, fitted / widths**powers]), error / size
 
 
-@functools.lru_cache(maxsize=16)
 def check_slope(transfer: Transfer) -> None:
     """Refuse a slope whose integral from 0 is not the function."""
     for sign in 1, -1:

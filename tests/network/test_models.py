@@ -301,3 +301,15 @@ def test_a_faulty_model_is_refused_by_name(options, message):
             call(W, 0.1, **options)
     with pytest.raises(ValueError, match=message):
         nrlib.simulate(W, 0.1, 1, **options)
+
+
+def test_a_transfer_that_changes_between_calls_is_read_afresh():
+    line = np.poly1d([1.0, 0.0])  # mutable, and not hashable
+    own = nrlib.Transfer(line, lambda h: line[1])
+    for slope in 1, -3:
+        line[1] = slope
+        assert nrlib.simulate([[0]], 0, 40, transfer=own, bias=2).final_state == (
+            pytest.approx(2 * slope)
+        )
+        exponent = nrlib.measure_lyapunov([[0.5]], 0.1, transfer=own, rng=0)
+        assert agrees(exponent, slope / 2 - 1, 0.00125, bar=1e-4)
