@@ -14,7 +14,7 @@ from .inputs import Matrix, make_model, make_start
 from .production import Production
 from .progress import Progress
 from .results import ByNeuron, RunResult, labelled, recorded
-from .run import Goal, average
+from .run import Goal, Task, average
 from .run.rules import FEWEST_BATCHES
 from .stability import require_stable
 from .steppers import fastest
@@ -160,10 +160,9 @@ def measure(
     production = Production(model)
     longest = LONGEST_STEP * math.sqrt(np.clip(goal.rtol / 0.01, 0.1, 1))
     stepper = fastest(model, start, noise, rtol=goal.rtol)
+    task = Task(stepper, production, goal)
     with Progress("measure") as progress:
-        outcome = average(
-            stepper, production, goal, progress, dt=dt, longest_step=longest, warn=warn
-        )
+        outcome = average(task, progress, dt=dt, longest_step=longest, warn=warn)
     shares = production.shares(outcome.means)
     return Measurement(
         **recorded(model, x0=start, final_state=stepper.x),

@@ -13,7 +13,7 @@ from .._transfer import Transfer
 from .inputs import Matrix, make_model, make_start
 from .progress import Progress
 from .results import RunResult, recorded
-from .run import Goal, Observable, average
+from .run import Goal, Observable, Task, average
 from .stability import outer_eigenvalues, require_stable
 from .steppers import Means, fastest
 
@@ -105,10 +105,9 @@ def measure_lyapunov(
     require_stable(model)
 
     growth, stepper = Growth(model), fastest(model, start, noise, tangent=True)
+    task = Task(stepper, growth, goal)
     with Progress("measure_lyapunov") as progress:
-        outcome = average(
-            stepper, growth, goal, progress, dt=dt, longest_step=LONGEST_STEP, warn=warn
-        )
+        outcome = average(task, progress, dt=dt, longest_step=LONGEST_STEP, warn=warn)
     rates = growth.series(outcome.means)
     counts = np.arange(1, len(rates) + 1)
     return LyapunovEstimate(

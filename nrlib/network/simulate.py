@@ -16,7 +16,7 @@ from .model import Model
 from .progress import Progress
 from .results import RunResult, recorded
 from .run import path
-from .run.divergence import blame, diverged
+from .run.divergence import blame, diverged, refuse_runaway, runaway
 from .stability import require_stable
 from .steppers import PlainStepper, Stepper
 from .steppers.refined import RefinedStepper
@@ -184,8 +184,8 @@ def _refine(
                 return record, step, converged
             doubts.append(record.busiest)
         else:
-            error = blame(stepper)  # which raises if the network itself is at fault
-    raise error
+            refuse_runaway(stepper)
+    raise runaway(stepper, stepper.time)  # on the same noise, even at the shortest step
 
 
 def _record(

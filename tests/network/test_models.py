@@ -313,3 +313,13 @@ def test_a_transfer_that_changes_between_calls_is_read_afresh():
         )
         exponent = nrlib.measure_lyapunov([[0.5]], 0.1, transfer=own, rng=0)
         assert agrees(exponent, slope / 2 - 1, 0.00125, bar=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_escape_that_noise_brings_about_is_a_runaway_too(seed):
+    """Rest at 0 is stable, and the barrier at 0.5 is crossed within thousands."""
+    model = {"transfer": "relu", "bias": -0.5, "x0": 0, "rng": seed}
+    with pytest.raises(ValueError, match="runs away"):
+        nrlib.measure([[2]], 0.14, **model, duration=1e5)
+    with pytest.raises(ValueError, match="runs away"):
+        nrlib.simulate([[2]], 0.14, 1e5, **model, interval=100)

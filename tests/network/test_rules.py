@@ -150,3 +150,9 @@ def test_a_sketch_of_a_spectrum_finds_its_outliers():
     values, errors = outer_eigenvalues(lambda v: rates * v, len(rates))
     np.testing.assert_allclose(np.sort(values.real)[[0, -1]], [-40, 3])
     assert (np.abs(values[:, None] - rates).min(axis=1) <= errors + 1e-9).all()
+
+
+def test_an_evident_bias_fails_a_step_only_beyond_the_whole_tolerance():
+    assert rules.evident(0.5, allowed=0.25, tolerance=1) == 2
+    assert rules.evident(0.9, allowed=0.01, tolerance=1) <= rules.LARGEST_EXCESS
+    assert rules.evident(1.1, allowed=0.25, tolerance=1) > rules.LARGEST_EXCESS

@@ -1,10 +1,12 @@
 """Warm a network up, choose its step by trial, and run it to a tolerance.
 
-`loop` does that for any `Observable`, with the `trial` of a step against its half.
-`path` puts the same trial to a recorded path. The rules of thumb are in `rules`.
+`loop` does that for any `Observable`. It calls on `warm_up`, which judges a step by the
+`trial` against its half. `path` puts the same trial to a recorded path. The rules of
+thumb are in `rules`.
 """
 
 from .goal import Goal, Observable
 from .loop import Outcome, average
+from .task import Task
 
-__all__ = ["Goal", "Observable", "Outcome", "average"]
+__all__ = ["Goal", "Observable", "Outcome", "Task", "average"]

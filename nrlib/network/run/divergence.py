@@ -32,7 +32,7 @@ def diverged(stepper: Stepper, means: Means) -> bool:
 
 def refuse_runaway(stepper: Stepper) -> None:
     """Given a stepper that has diverged, raise unless a shorter step would not have."""
-    limit, horizon, long_lives = ceiling(stepper), 2 * stepper.time, 0
+    limit, horizon, long_lives = ceiling(stepper), 4 * stepper.time, 0
     trial = stepper.twin(stepper.dt)
     while long_lives < LONG_LIVES and trial.dt > SHORTEST_STEP * trial.model.tau.min():
         trial.restart(stepper.x0)

@@ -21,11 +21,27 @@ LARGEST_EXCESS = 16
 """A trial is trusted for steps down to a quarter of its own, and no further."""
 SHORTEST_STEP = 1e-7
 """Below this step even one neuron would take minutes to warm up."""
+LOOSEST_RTOL = 0.01
+"""A looser tolerance would allow steps too long for the square law of their bias."""
+WINDOW = 0.25
+"""A trial compares averages over this time, or longer if the warm-up was slow."""
+GROSS_BIAS = 4
+"""An evident bias of this many error bars, or tolerances, disqualifies a result."""
 
 
 def bias_from_gap(gap: float, stderr: float = 0.0) -> float:
     """Return a step's bias from its gap to half the step, which has a quarter of it."""
     return 4 / 3 * (abs(gap) + stderr)
+
+
+def evident(bias: float, allowed: float, tolerance: float) -> float:
+    """Return the excess of a bias that shows without a trial.
+
+    One beyond the whole tolerance fails the step, since errors might cancel in a trial.
+    """
+    if bias > tolerance:
+        return max(bias / allowed, 2 * LARGEST_EXCESS)
+    return min(bias / allowed, LARGEST_EXCESS)
 
 
 def shortened(step: float, excess: float) -> float:
@@ -92,6 +108,14 @@ def parted(distance: float, age: float, pace: float) -> bool:
 
 LATEST_TRANSIENT = 0.6
 """A warm-up goes on until its transient ends within this share of it."""
+WARM_UP_SHARE = 0.1
+"""It takes at least this share of a given duration, as that suggests slow modes."""
+EXTENSION = 1.4
+"""A run that has not settled grows by this factor, so it overshoots by little."""
+FIRST_BATCH_WORK = 100_000
+"""Small networks start with longer batches, which cost them no more than the call."""
+AT_REST = 1e-10
+"""Without noise, nothing but this floor on the second moment's drift ends a decay."""
 LOOK_DURATION, SHORTEST_LOOK, LOOK_WORK = 50_000, 2_000, 1e10
 
 
@@ -136,7 +160,7 @@ def lengthening(stderr: float, tolerance: float, settled: bool) -> float:
     """
     shortfall = min(stderr / (tolerance + 1e-300), 2) ** 2
     if not settled:
-        shortfall = max(min(shortfall, 2), 1.4)
+        shortfall = max(min(shortfall, 2), EXTENSION)
     return 1.0 if shortfall <= 1 else max(1.1, shortfall**0.7)
 
 

@@ -63,7 +63,7 @@ def excess_bias(
             return excess
         if rules.trial_is_spent(steps, planned, excess):
             return rules.tempered(excess, gap.mean, gap.stderr)
-        next_look = int(1.4 * steps)
+        next_look = int(rules.EXTENSION * steps)
     return math.inf
 
 
