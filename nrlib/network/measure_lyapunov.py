@@ -1,26 +1,24 @@
 """Measure the largest Lyapunov exponent of a network."""
 
+import warnings
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._checks import Array, Seed, positive
-from .._results import Estimate, Result
-from .._statistics import standard_error
+from .._results import ConvergenceWarning, Estimate, Result
 from .._transfer import Transfer
+from .growth import Growth, rests_on_a_kink
 from .inputs import Matrix, make_model, make_start
 from .progress import Progress
 from .results import RunResult, recorded
-from .run import Goal, Observable, Task, average
-from .stability import outer_eigenvalues, require_stable
-from .steppers import Means, fastest
+from .run import Goal, Task, average
+from .stability import require_stable
+from .steppers import fastest
 
 LONGEST_STEP = 0.1
 """In time constants."""
-CONTENDER = 3
-"""A component within this many standard errors of the fastest may be the fastest."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,6 +106,13 @@ def measure_lyapunov(
     task = Task(stepper, growth, goal)
     with Progress("measure_lyapunov") as progress:
         outcome = average(task, progress, dt=dt, longest_step=LONGEST_STEP, warn=warn)
+    if (kinked := rests_on_a_kink(model, stepper.x)) and warn:
+        warnings.warn(
+            "without noise this network comes to rest on a kink of transfer, where "
+            "rounding decides the exponent; give it some noise, or a bias",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
     rates = growth.series(outcome.means)
     counts = np.arange(1, len(rates) + 1)
     return LyapunovEstimate(
@@ -120,63 +125,6 @@ def measure_lyapunov(
         warmup=outcome.warmup,
         times=counts / len(rates) * outcome.duration,
         running=np.cumsum(rates) / counts,
-        settled=outcome.settled,
-        converged=outcome.converged,
+        settled=outcome.settled and not kinked,
+        converged=outcome.converged and not kinked,
     )
-
-
-class Growth(Observable[int]):
-    """The growth rate of the tangent vector, on the component where it is fastest.
-
-    Each strongly connected component has a vector of its own. One that passed from
-    component to component would grow for as long as the journey took, and then stop.
-    """
-
-    name = "Lyapunov exponent"
-    shortest_batch = 2.0
-
-    def fit(self, means: Means) -> int:
-        return int(means.growth.mean(axis=0).argmax())
-
-    def values(self, means: Means, fit: int) -> Array:
-        return means.growth[:, fit]
-
-    def estimate(self, means: Means, series: Array) -> Estimate[float]:
-        """Give the largest error among the components that might be the fastest."""
-        chosen = super().estimate(means, series)
-        errors = standard_error(means.growth)
-        contends = means.growth.mean(axis=0) + CONTENDER * errors >= chosen.mean
-        return Estimate(chosen.mean, float(errors[contends].max(initial=chosen.stderr)))
-
-    def may_linger(self) -> bool:
-        """The tangent vector has transients of its own, even in a linear network."""
-        return True
-
-    def evident_bias(self, means: Means, dt: float) -> float:
-        """Return the larger of two errors that a twin might share.
-
-        If a neuron leaps over the steep part of f, the vector misses that slope, and
-        with it a growth of order 1. And a mode of the mean Jacobian that the step damps
-        may sink below a slower one, which then seems to lead.
-        """
-        model, slope, leaps = self.model, means.slope.mean(axis=0), 0.0
-        if means.leaps.any():  # a neuron that is on no loop has no bearing
-            looped = np.bincount(model.component)[model.component] > 1
-            looped |= model.self_coupling != 0
-            leaps = means.leaps.mean(axis=0)[looped].max(initial=0)
-        rates, errors = outer_eigenvalues(partial(model.tangent, slope), model.N)
-        lead = np.maximum(means.growth.mean(axis=0).max() - rates.real - errors, 0)
-        leaks = 1 / model.tau.min(), 1 / model.tau.max()
-        shift = np.maximum(*(scheme_error(rates, leak, dt) for leak in leaks))
-        return float(max(leaps, np.max(shift - lead / 2)))
-
-
-def scheme_error(rate: NDArray[np.complex128], leak: float, dt: float) -> Array:
-    """Return how far the step can move the growth of a mode with this complex rate.
-
-    The term in dt^2 is that of drawing a straight line through u. That in dt^3 comes
-    from evaluating u at the predicted state, and is what damps a rotation.
-    """
-    coupling = rate + leak
-    line, prediction = (coupling * rate**2).real / 12, np.abs(coupling * rate) ** 2 / 2
-    return np.abs(line) * dt**2 + prediction * dt**3

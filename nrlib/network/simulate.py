@@ -87,11 +87,12 @@ def simulate(
     W, sigma, form, transfer, bias, tau, gain, x0, rng, warn
         As in `measure`, but sigma may be 0.
     duration
-        The time to cover, in the units of `tau`.
+        The time to cover, in the units of `tau`. With a `dt` or an `interval` of your
+        own, the run ends at the record nearest to it.
     dt
-        The step. By default a trial chooses it, to follow the fastest neuron and to get
-        the mean of :math:`F^2` right to 0.25%. With a step of your own, the run ends at
-        the record nearest to `duration`.
+        The step. By default a trial chooses it, to follow the fastest neuron and for a
+        bias of 0.25% in the mean of :math:`F^2`. A path that would have over 2% is run
+        again at a shorter step.
     interval
         The time between records, a multiple of `dt`. By default every step is kept,
         unless this path needs a shorter step than the network usually does.
@@ -173,18 +174,19 @@ def _refine(
 
     for parts in REFINEMENTS:
         step, last = usual.dt / parts, parts == REFINEMENTS[-1]
-        converged = all(suits(x, step) for x in doubts)
-        if not (converged or last):
+        promising = all(suits(x, step) for x in doubts)
+        if not (promising or last):
             continue
         stepper = RefinedStepper(usual, parts)
         record = None  # free the last one first
-        if record := _record(stepper, records, stride * parts, progress):
-            converged = converged and suits(record.busiest, step)
-            if converged or last:
-                return record, step, converged
-            doubts.append(record.busiest)
-        else:
+        record = _record(stepper, records, stride * parts, progress)
+        if record is None:
             refuse_runaway(stepper)
+            continue
+        converged = promising and suits(record.busiest, step)
+        if converged or last:
+            return record, step, converged
+        doubts.append(record.busiest)
     raise runaway(stepper, stepper.time)  # on the same noise, even at the shortest step
 
 

@@ -1,5 +1,6 @@
 """The exact stationary state of a linear network."""
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,8 @@ SPREAD = 1e4
 """Variances that span no more than this keep 12 digits."""
 LOST = 1e-10
 """A variance this far below the largest may be mere rounding."""
-ATTEMPTS = 12
+ATTEMPTS = 30
+"""Each gains at least the ten decades above, and float64 ends at 300."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,15 +119,21 @@ def _solve_in_own_units(A: Array, sigma: Array) -> tuple[Array, Array, Array]:
     for _ in range(ATTEMPTS):
         unit = unit * np.max(sigma / unit)
         scaled = A * unit / unit[:, None]
-        solution = linalg.solve_continuous_lyapunov(
-            scaled, -np.diag((sigma / unit) ** 2)
-        )
+        with warnings.catch_warnings(action="error", category=RuntimeWarning):
+            try:
+                noise = np.diag((sigma / unit) ** 2)
+                solution = linalg.solve_continuous_lyapunov(scaled, -noise)
+            except RuntimeWarning:  # that it is singular to within rounding
+                break
         variance = solution.diagonal()
         if not np.abs(variance).max() < 1e200 or variance.max() <= 0:
             break
         if variance.min() * SPREAD >= variance.max():
+            if unit.max() * np.sqrt(variance.max()) > 1e130:
+                break
             return unit, scaled, solution
         unit = unit * np.sqrt(np.maximum(variance / variance.max(), LOST))
     raise ValueError(
-        "W amplifies its noise too strongly for the covariance to be found in float64"
+        "float64 cannot hold this covariance: W amplifies its noise too strongly, or "
+        "its slowest mode is lost in the rounding of its fastest"
     )

@@ -37,7 +37,9 @@ def require_stable(model: Model, largest_dense: int = LARGEST_DENSE) -> None:
     for members in (blocks[k] for k in np.unique(component[doubtful])):
         W = loops if len(members) == model.N else loops[np.ix_(members, members)]
         rate = _leading_rate(W, model.gain, model.tau[members], largest_dense)
-        if rate.real * model.tau[members].max() >= -MARGIN:
+        # Rounding moves an eigenvalue in proportion to the largest weight.
+        margin = MARGIN * max(1, abs(model.gain) * max(W.max(), -float(W.min())) / 100)
+        if rate.real * model.tau[members].max() >= -margin:
             raise ValueError(_unstable(model, rate))
 
 

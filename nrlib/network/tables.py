@@ -21,6 +21,8 @@ FINEST_BITS = 10
 """Pieces are halved until they are accurate, or this fine, as a kink makes them."""
 USUAL_INPUT = 30.0
 """Up to this size a function must be usable. Beyond it, only if a run goes there."""
+CHECKED_INPUT = 2000.0
+"""Up to this size the slope is checked, and the pieces are made fine enough."""
 LARGEST_MISFIT = 1e-3
 """How far a slope, or the table, may be off, relative to the function's size."""
 
@@ -46,16 +48,16 @@ def _tabulate(transfer: Transfer, degree: int, tolerance: float) -> Table:
         sizes = np.append(np.outer(2.0 ** np.arange(OCTAVES), steps), 2.0**OCTAVES) - 1
         edges = np.outer(sizes[:-1], [1, -1]).reshape(-1, 1)
         widths = np.outer(np.diff(sizes), [1, -1]).reshape(-1, 1)
-        usual = np.abs(edges[:, 0]) < USUAL_INPUT
-        error = _fit(transfer.function, edges[usual], widths[usual], degree)[1]
-        if error.max() <= tolerance:
+        near = np.abs(edges[:, 0]) < CHECKED_INPUT
+        error = _fit(transfer, edges[near], widths[near], degree)[2]
+        if not (error > tolerance).any():
             break
-    if not error.max() <= LARGEST_MISFIT:
-        h = edges[usual][error.argmax(), 0]
+    values, slopes, error = _fit(transfer, edges, widths, degree)
+    unfit = ~(error <= LARGEST_MISFIT)
+    if unfit.any() and abs(h := edges[unfit.argmax(), 0]) < USUAL_INPUT:
         raise ValueError(f"transfer changes too abruptly near {h:.3g}")
-    values, error = _fit(transfer.function, edges, widths, degree)
-    values[~(error <= LARGEST_MISFIT)] = np.nan
-    return Table(values, _fit(transfer.slope, edges, widths, degree)[0], bits)
+    values[unfit] = np.nan
+    return Table(values, slopes, bits)
 
 
 _tabulate_once = functools.cache(_tabulate)
@@ -96,40 +98,51 @@ def sample(function: Callable[[Array], Array], h: Array) -> Array:
         ) from error
 
 
+@np.errstate(all="ignore")
 def _fit(
-    function: Callable[[Array], Array], edges: Array, widths: Array, degree: int
-) -> tuple[Array, Array]:
-    """Interpolate each piece. Also give its error, relative to the function's size."""
+    transfer: Transfer, edges: Array, widths: Array, degree: int
+) -> tuple[Array, Array, Array]:
+    """Interpolate f and f' on each piece. Also give the relative error in f."""
     # Chebyshev's points, every other one for the fit. The first is the inner edge, so
-    # that small values keep their digits; it lies just inside, for a kink at 0.
+    # that small values keep their digits.
     points = np.sin(np.pi / 2 * np.arange(2 * degree + 2) / (2 * degree + 1)) ** 2
-    points[0] = 1e-100
-    values = sample(function, edges + widths * points)
-    powers = np.arange(1, degree + 1)
+    h, powers = edges + widths * points, np.arange(1, degree + 1)
     basis = points[:, None] ** powers
-    with np.errstate(all="ignore"):
+
+    def through(values: Array) -> tuple[Array, Array]:
         rise = values - values[:, :1]
         fitted = np.linalg.solve(basis[2::2], rise[:, 2::2].T).T
         error = np.abs(fitted @ basis.T - rise).max(axis=1)
-        typical = np.abs(values[np.abs(edges[:, 0]) < 8]).max() + 1e-300
-        size = np.maximum(np.abs(values).max(axis=1), typical)
-        first = np.where(np.abs(values[:, :1]) < 1e-90 * typical, 0, values[:, :1])
-        return np.hstack([first, fitted / widths**powers]), error / size
+        return np.hstack([values[:, :1], fitted / widths**powers]), error
+
+    values = sample(transfer.function, h)
+    # At a kink on the edge, take the slope on this piece's side of it.
+    h[:, :1] += widths * 1e-12 * np.maximum(np.abs(edges), 1e-100)
+    slopes = sample(transfer.slope, h)
+    size = np.max(np.abs(values) + np.abs(slopes * edges), axis=1)
+    typical = size[np.abs(edges[:, 0]) < 8].max() + 1e-300
+    polynomials, error = through(values)
+    return polynomials, through(slopes)[0], error / np.maximum(size, typical)
 
 
 def check_slope(transfer: Transfer) -> None:
     """Refuse a slope whose integral from 0 is not the function."""
-    for sign in 1, -1:
-        h = sign * np.geomspace(1e-3, USUAL_INPUT + 1e-3, 2**15) - sign * 1e-3
+    sizes = np.geomspace(1e-3, CHECKED_INPUT, 2**16) - 1e-3
+    for h in sizes, -sizes:
         value = sample(transfer.function, h)
-        rises = sample(transfer.slope, (h[1:] + h[:-1]) / 2) * np.diff(h)
-        if not (finite := np.isfinite(value[:-1] + value[1:] + rises)).all():
-            raise ValueError(f"transfer is not finite near {h[finite.argmin()]:.3g}")
-        misfit = np.abs(np.cumsum(rises - np.diff(value)))
-        # The function's variation so far, and at least that over inputs up to 3.
-        size = np.cumsum(np.abs(np.diff(value)))
-        size = np.maximum(size, size[np.abs(h[1:]) < 3][-1]) + 1e-6 * size[-1]
-        if (wrong := misfit > LARGEST_MISFIT * size + 1e-12).any():
+        slope = sample(transfer.slope, (h[1:] + h[:-1]) / 2)
+        finite = np.isfinite(value[:-1]) & np.isfinite(value[1:]) & np.isfinite(slope)
+        end = np.append(finite, False).argmin()
+        if sizes[end] < USUAL_INPUT:
+            raise ValueError(f"transfer is not finite near {h[end]:.3g}")
+        widths, slope = np.diff(h)[:end], slope[:end]
+        changes, rises = np.diff(value[: end + 1]), slope * widths
+        # The midpoint rule errs by less than the change in slope times the width.
+        blur = np.abs(np.diff(slope, append=slope[-1]) * widths)
+        allowed = np.cumsum(LARGEST_MISFIT * np.abs(changes) + blur)
+        allowed += 1e-6 * (abs(value[0]) + np.abs(changes[sizes[:end] < 3]).sum())
+        allowed += 1e-12
+        if (wrong := np.abs(np.cumsum(rises - changes)) > allowed).any():
             k = wrong.argmax()
             raise ValueError(
                 f"the slope of transfer does not match its function: from 0 to "

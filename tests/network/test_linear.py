@@ -1,5 +1,7 @@
 """`solve_linear`, and the test of stability, against exact results."""
 
+import math
+
 import mpmath
 import numpy as np
 import pytest
@@ -105,3 +107,22 @@ def test_large_stable_networks_are_accepted(W, layout):
 def test_a_large_unstable_ring_is_refused_even_if_no_eigenvalue_stands_out():
     with pytest.raises(ValueError, match="runs away"):
         nrlib.measure(ring(4000, 2, -0.5), 0.1, transfer="linear", rng=0)
+
+
+def test_a_chain_whose_variances_span_a_hundred_decades():
+    """Neuron n has the variance sigma^2 / 2 times the sum of C(2k, k) up to n."""
+    variance = nrlib.solve_linear(2 * np.eye(200, k=-1), 1).covariance.diagonal()
+    exact = np.cumsum([float(math.comb(2 * k, k)) for k in range(200)]) / 2
+    np.testing.assert_allclose(variance, exact, rtol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_marginal_mode_beside_fast_ones_is_unstable(seed):
+    links = np.random.default_rng(seed).random((30, 30))
+    with pytest.raises(ValueError, match="unstable"):
+        nrlib.solve_linear(np.eye(30) + 1e4 * (links - np.diag(links.sum(axis=1))), 1)
+
+
+def test_rates_too_far_apart_for_float64_are_refused():
+    with pytest.raises(ValueError, match="float64 cannot hold"):
+        nrlib.solve_linear(np.diag([-1e12, 1 - 1e-6]), 1)

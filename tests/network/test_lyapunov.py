@@ -159,3 +159,12 @@ def test_the_steps_bias_is_under_a_quarter_of_atol(W, atol):
     result = nrlib.measure_lyapunov(W, 0.1, atol=atol, transfer="linear", rng=0)
     exact = np.linalg.eigvals(W).real.max() - 1
     assert agrees(result, exact, atol / 4, bar=atol / 1000)
+
+
+def test_the_critical_point_which_is_approached_as_a_power_of_time():
+    assert agrees(nrlib.measure_lyapunov([[1.0]], 0, rng=0), 0, ALLOWED, bar=1e-4)
+
+
+def test_a_step_of_ones_own_that_adds_a_false_mode_is_reported():
+    with pytest.warns(nrlib.ConvergenceWarning, match="dt = 0.015 is too long"):
+        nrlib.measure_lyapunov([[-30]], 0.1, transfer="linear", dt=0.015, duration=200)

@@ -323,3 +323,61 @@ def test_an_escape_that_noise_brings_about_is_a_runaway_too(seed):
         nrlib.measure([[2]], 0.14, **model, duration=1e5)
     with pytest.raises(ValueError, match="runs away"):
         nrlib.simulate([[2]], 0.14, 1e5, **model, interval=100)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"duration": 3000}, {"rtol": 0.004, "x0": 100}]
+)
+@forms
+def test_rounded_weights_leave_no_trace_of_the_start(form, options):
+    """ReLU has no scale, so faint noise must give what loud noise does."""
+    W = np.random.default_rng(0).standard_normal((50, 50)) / np.sqrt(50)
+    s, moment, _ = heun(W, 1, 0.5, 0.02, 2000, form=form, transfer="relu")
+    result = nrlib.measure(W, 1e-9, form=form, transfer="relu", **options, rng=0)
+    assert result.storage != "float64" and s.stderr < s.mean / 20
+    assert agrees(result.entropy_production, s.mean, 3 * s.stderr, bar=s.mean / 50)
+    scaled = moment.mean * 1e-18
+    assert agrees(result.second_moment, scaled, 3e-18 * moment.stderr, bar=scaled / 50)
+
+
+@forms
+def test_rest_on_a_kink_has_no_exponent(form):
+    W, model = (
+        nrlib.random_couplings(20, 1.0, rng=0),
+        {"form": form, "transfer": "relu"},
+    )
+    with pytest.warns(nrlib.ConvergenceWarning) as caught:
+        result = nrlib.measure_lyapunov(W, 0, **model, max_duration=1e4, rng=0)
+    assert "kink" in str(caught[-1].message) and not result.converged
+    assert nrlib.measure_lyapunov(W, 0, **model, bias=0.1, rng=0).converged
+
+
+@pytest.mark.parametrize("corner", [20, 40.5, 100, 200.3])
+def test_a_kink_far_from_zero(corner):
+    """A cap and a threshold at `corner` are ReLU's kink, moved or turned over."""
+    cap = nrlib.Transfer(lambda h: np.minimum(h, corner), lambda h: h < corner)
+    late = nrlib.Transfer(lambda h: np.maximum(h - corner, 0), lambda h: h > corner)
+    W = np.array([[0, -1], [1, 0]])
+    s = heun(W, 1, 0.5, 0.02, 100_000, transfer="relu")[0]
+    assert s.stderr < s.mean / 40
+    for f, bias, x0 in (cap, [2 * corner, 0], corner), (late, corner, 0):
+        ours = nrlib.measure(W, 1, transfer=f, bias=bias, x0=x0, rng=0)
+        assert agrees(ours.entropy_production, s.mean, 3 * s.stderr, bar=s.mean / 90)
+
+
+def test_the_flow_of_faint_noise_around_a_large_state():
+    W, model = [[20, -40], [60, -50]], {"bias": [60, 30], "tau": [0.02, 0.01]}
+    exact = nrlib.solve_linear(W, 1e-6, **model).entropy_production
+    run = nrlib.simulate(W, 1e-6, 100, transfer="relu", interval=1e-3, **model, rng=0)
+    parts = run.entropy_flow[-50_000:].reshape(25, -1).mean(axis=1)
+    assert abs(parts.mean() - exact) < exact / 200 + 3 * parts.std() / 5 < exact / 40
+
+
+def test_a_chain_that_amplifies_enormously_does_not_run_away():
+    run = nrlib.simulate(2 * np.eye(60, k=-1), 0, 200, transfer="relu", bias=1, x0=0)
+    np.testing.assert_allclose(run.final_state, 2.0 ** np.arange(1, 61) - 1, rtol=1e-6)
+
+
+def test_a_perfect_integrator_runs_away_however_slowly():
+    with pytest.raises(ValueError, match="runs away"):
+        nrlib.measure([[1]], 0.1, transfer="relu", bias=1, rng=0)

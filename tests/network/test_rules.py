@@ -5,7 +5,7 @@ import pytest
 from scipy import signal
 
 from nrlib._statistics import independent_samples, standard_error, transient_length
-from nrlib.network.measure_lyapunov import scheme_error
+from nrlib.network.growth import scheme_error
 from nrlib.network.run import rules
 from nrlib.network.stability import outer_eigenvalues
 

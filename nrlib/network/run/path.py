@@ -71,10 +71,9 @@ def path_excess(pilot: Stepper, x: Array, step: float, duration: float) -> float
 
     pilot.restart(x)
     pilot.set_step(step)
-    # A path that comes to rest is followed until its F is 1e-4 of what it was.
-    floor = (
-        np.sum(weight * (1e-8 * pilot.force**2 + (STILL * x / model.tau) ** 2)) + 1e-300
-    )
+    floor = 1e-300
+    if not model.sigma.any():  # follow it to rest until F is 1e-4 of what it was
+        floor += np.sum(1e-8 * pilot.force**2 + (STILL * x / model.tau) ** 2)
     stretches, visited = [], []
     for stretch in side_by_side(pilot, power, window):
         stretches.append(stretch)

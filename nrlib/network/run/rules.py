@@ -114,8 +114,10 @@ EXTENSION = 1.4
 """A run that has not settled grows by this factor, so it overshoots by little."""
 FIRST_BATCH_WORK = 100_000
 """Small networks start with longer batches, which cost them no more than the call."""
-AT_REST = 1e-10
-"""Without noise, nothing but this floor on the second moment's drift ends a decay."""
+AT_REST = 1e-4
+"""Without noise a decay never ends, so a drift in the second moment this small does."""
+ENDLESS_GROWTH = 1e6
+"""Unbounded activity that still grows after this time has run away, however slowly."""
 LOOK_DURATION, SHORTEST_LOOK, LOOK_WORK = 50_000, 2_000, 1e10
 
 

@@ -16,6 +16,10 @@ from .divergence import diverged
 from .goal import Goal
 from .rules import FEWEST_BATCHES, MOST_BATCHES
 
+FIRST_STRETCH, LOOKS_A_LIFE = 8, 5
+"""A twin's distance is first looked at after 8 windows. Once one has parted, the next
+is looked at five times in as long a life."""
+
 
 def ringing(stepper: Stepper) -> bool:
     """Say whether the network rings from step to step, with the noise off."""
@@ -81,7 +85,7 @@ def side_by_side(
     The twin stays for as long as it can, since a slow mode builds its bias up slowly.
     A new one starts when chaos has parted the two. Only an overflow ends the rows.
     """
-    stretch, total = 8, 0  # in windows
+    stretch, total = FIRST_STRETCH, 0  # all lengths are in windows
     while True:
         twin, age, widest, pace = stepper.twin(stepper.dt / 2), 0, 0.0, math.inf
         while age == 0 or not rules.parted(widest, age, pace):
@@ -94,11 +98,13 @@ def side_by_side(
                 return
             value = values(fine)
             yield np.stack([values(coarse) - value, value], axis=1).repeat(shared, 0)
+
             age, total = age + shared * count, total + shared * count
             widest = max(_distance(stepper, twin), widest)
             pace = min(pace, widest / age)
-            stretch = min(max(stretch, age // 2), max(16, total // 8))
-        stretch = max(1, min(stretch, age // 5))
+            # Look less often as the twin lasts, but overshoot the trial by little.
+            stretch = min(max(stretch, age // 2), max(2 * FIRST_STRETCH, total // 8))
+        stretch = max(1, min(stretch, age // LOOKS_A_LIFE))
 
 
 def _distance(stepper: Stepper, twin: Stepper) -> float:

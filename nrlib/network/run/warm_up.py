@@ -8,7 +8,7 @@ from typing import Any
 from ..._results import Estimate
 from . import rules
 from .batches import Batches
-from .divergence import refuse_runaway, runaway
+from .divergence import refuse_endless_growth, refuse_runaway, runaway
 from .rules import FEWEST_BATCHES, LARGEST_EXCESS
 from .task import Task, second_moment
 from .trial import excess_bias, ringing
@@ -46,8 +46,10 @@ def warm_up(task: Task, look: bool) -> WarmUp | None:
             return None
         means = batches.means
         transient = task.transient(means)
-        settled = transient <= rules.LATEST_TRANSIENT * len(means)
-        settled = settled and not rules.taking_off(second_moment(means))
+        growing = rules.taking_off(second_moment(means))
+        settled = transient <= rules.LATEST_TRANSIENT * len(means) and not growing
+        if growing:
+            refuse_endless_growth(stepper)
         if settled or batches.steps >= task.limit:
             break
         steps = rules.EXTENSION * batches.steps
@@ -115,7 +117,7 @@ def _try_step(task: Task) -> tuple[WarmUp | None, float]:
     warm = warm_up(task, look=False)
     if warm and evident_excess(warm) <= LARGEST_EXCESS and _look_steps(task):
         later = warm_up(task, look=True)
-        warm = later and replace(later, batch_time=warm.batch_time)
+        warm = None if later is None else replace(later, batch_time=warm.batch_time)
     excess = evident_excess(warm)
     if warm is None or excess > LARGEST_EXCESS:
         return warm, excess

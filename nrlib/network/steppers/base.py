@@ -147,7 +147,7 @@ class Stepper(ABC):
         growth = np.zeros((batches, components))
         done, total = 0, steps * batches
         while done < total:
-            count = min(max(8, CHUNK // self.work), total - done)
+            count = min(self._steps_at_once(), total - done)
             if self.tangent:
                 count = min(count, self._steps_to_rescale(), steps - done % steps)
             touched = sums[done // steps : (done + count - 1) // steps + 1]
@@ -170,6 +170,9 @@ class Stepper(ABC):
             a, kick = -np.expm1(-z), sigma * np.sqrt(-np.expm1(-2 * part) * tau / 2)
             self._schemes[key] = Scheme(a, 1 - a / z, kick, np.exp(-part))
         return self._schemes[key]
+
+    def _steps_at_once(self) -> int:
+        return max(8, CHUNK // self.work)
 
     def _steps_to_rescale(self) -> int:
         leak = max(1.0, self.dt / self.model.tau.min() / 0.1)

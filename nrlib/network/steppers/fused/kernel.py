@@ -4,7 +4,7 @@ Everything is float64 but the dense product. That acts on the distance of its ve
 from a centre, and the centre's own product is added to it, so rounding scales with the
 fluctuations and not with the state. With 16-bit weights that distance is rounded to 16
 bits too, and then joins the centre: the integer product is exact, and what one step
-rounds off the next one makes up.
+rounds off the next one makes up. The stepper renews the centre's product when needed.
 """
 
 from typing import Any, NamedTuple

@@ -15,8 +15,11 @@ from .lanes import WIDTH
 
 NEURON_WORK = 100
 """A neuron's own update takes about as long as this many packed weights."""
-FAR = 1000
-"""A float32 product gets a new centre if that is this many fluctuations away."""
+FAR = {"float32": 1000, "int16": 30}
+"""Rounding W shifts the input in proportion to the distance from the last exact
+product. That is taken anew when the state has moved this many fluctuations."""
+FIRST_CALL = 128
+"""The steps before the first look at that distance."""
 
 
 class FusedStepper(Stepper):
@@ -81,27 +84,36 @@ class FusedStepper(Stepper):
         return twin
 
     def _centre_on(self, sent: Array) -> None:
-        model = self.model
+        model, self._anchor = self.model, sent.copy()
         # The neurons that pad the last strip stay at 0, and send f(0) in current form.
         idle = self._f.values[0, 0] if model.form == "current" and self._f.bits else 0.0
         self._set(kernel.CENTRE, sent, padding=idle)
         self._set(kernel.CENTRE_INPUT, model.gain * product(model.W, sent) + model.bias)
 
     def _follow(self) -> None:
-        """Move the centre if any neuron has settled far from it."""
+        """Take an exact product if the neurons have settled far from the last one."""
         model, x = self.model, self.x
         sent = self._get(kernel.RATE) if model.form == "current" else x
         noise = model.sigma * np.sqrt(model.tau)
         motion = np.maximum(np.abs(self._state[U, 0] - x), noise)
-        if (np.abs(sent - self._get(kernel.CENTRE)) > FAR * motion).any():
+        if self.storage == "int16":  # its neurons are alike, so judge them together
+            motion = np.sqrt(np.mean(motion**2))
+        if (np.abs(sent - self._anchor) > FAR[self.storage] * motion).any():
             self._centre_on(sent)
+
+    def _steps_at_once(self) -> int:
+        """Return often during a transient, so that `_follow` ends when that does."""
+        steps = super()._steps_at_once()
+        if self.storage == "float64":
+            return steps
+        return min(steps, max(FIRST_CALL, int(self.time / self.dt / 2)))
 
     def _zero_sums(self, batches: int) -> Array:
         return packing.zeros((batches, QUANTITIES, self._sent.shape[1]))
 
     def _take(self, scheme: Scheme, schedule: Schedule, sums: Array) -> None:
         model, (rows, strips) = self.model, self._strips.shape[:2]
-        if self.storage == "float32" and model.sigma.any():
+        if self.storage != "float64":
             self._follow()
         if scheme is not self._scheme_set:
             fields = kernel.A, kernel.B, kernel.KICK, kernel.FADE
