@@ -14,6 +14,7 @@ from .network.measure_lyapunov import LyapunovEstimate, measure_lyapunov
 from .network.simulate import Trajectory, simulate
 from .network.solve_linear import LinearState, solve_linear
 from .network.sweep import sweep
+from .network.sweep.table import sweep_couplings
 from .theory.critical import critical_coupling
 from .theory.sampling import SampledPath, sample_mean_field
 from .theory.stationary import StationaryState, solve_stationary
@@ -44,4 +45,5 @@ __all__ = [
     "solve_stationary",
     "solve_transient",
     "sweep",
+    "sweep_couplings",
 ]

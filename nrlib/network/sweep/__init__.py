@@ -1,0 +1,148 @@
+"""Measure a grid of networks, on one machine or a cluster."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..._checks import count, number, positive
+from ..._transfer import Transfer
+from ..inputs import Matrix
+from ..progress import Progress
+from .cache import Cache
+from .grid import make_grid
+from .job import Job, Row, Settings
+from .table import make_table, rescue
+from .workers import run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def sweep(
+    *,
+    N: ArrayLike | None = None,
+    J: ArrayLike | None = None,
+    W: "Matrix | None" = None,
+    sigma: ArrayLike | Sequence[ArrayLike],
+    reciprocity: ArrayLike = 0.0,
+    density: ArrayLike = 1.0,
+    distribution: str | Sequence[str] = "gaussian",
+    sparse: bool | Sequence[bool] = False,
+    form: str | Sequence[str] = "rate",
+    transfer: str | Transfer | Sequence[str | Transfer] = "tanh",
+    bias: ArrayLike | Sequence[ArrayLike] = 0.0,
+    tau: ArrayLike | Sequence[ArrayLike] = 1.0,
+    gain: ArrayLike = 1.0,
+    x0: ArrayLike | Sequence[ArrayLike] | None = None,
+    draws: int = 1,
+    rtol: float = 0.01,
+    duration: float | None = None,
+    lyapunov: bool = False,
+    seed: int | str | None = None,
+    n_jobs: int | None = None,
+    cache: str | os.PathLike[str] | None = None,
+) -> "pd.DataFrame":
+    """Measure random networks, or your own W, at every combination of the parameters.
+
+    A row depends only on the seed and its own parameters. A draw is the same matrix,
+    up to its scale, at every J and in every model, so its rows form a curve. Different
+    draws are independent.
+
+    A row that fails stays in the table with its ``error``, and one warning counts such
+    rows. An exception that stops the sweep, as Ctrl-C does, has the finished rows as
+    its ``table``, and its traceback names a CSV file that holds them.
+
+    Parameters
+    ----------
+    N, J, reciprocity, density, distribution, sparse
+        As in `random_couplings`: one value each, or a list.
+    W
+        Your own matrix, as in `measure`, in place of those six.
+    sigma, form, transfer, bias, tau, gain, x0
+        As in `measure`: one value each, or a list. With `W`, an entry in a list for
+        `sigma`, `bias`, `tau` or `x0` may have a value for each neuron, as in
+        ``tau=[taus]``. A flat list with as many entries as neurons is refused.
+    draws
+        The number of networks at each combination. With `W`, the number of runs.
+    rtol, duration
+        Passed to `measure`; `duration` also to `measure_lyapunov`.
+    lyapunov
+        Also measure the largest Lyapunov exponent.
+    seed
+        A whole number, or an entry of an earlier table's ``seed`` column. The one used
+        is also kept in ``table.attrs["seed"]``.
+    n_jobs
+        The number of joblib workers, each on one thread; -1 means one a core. The
+        default follows ``joblib.parallel_config``, which can also select Dask.
+    cache
+        A folder that keeps each row as it arrives, so that a killed sweep resumes.
+        Failed rows are tried again. It needs a `seed`. Any change to the library starts
+        it afresh: the cache is disposable, and the table is what to keep.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a network: its parameters, ``draw``, ``converged``, ``settled``, each of
+        ``entropy_production``, ``second_moment``, ``lyapunov_exponent`` and
+        ``heat_rate`` with its ``_stderr``, ``error``, ``seed``, ``nrlib_version``, and
+        the ``recipe`` that `sweep_couplings` reads. The two flags cover all of a row's
+        measurements, and take the place of their warnings. An array or a `Transfer` is
+        shown by its place in your list, as ``"tau[0]"``.
+
+    Examples
+    --------
+    >>> import nrlib
+    >>> table = nrlib.sweep(N=50, J=[0.5, 2], sigma=0.5, draws=3, duration=50, seed=0)
+    >>> table.J.tolist()
+    [0.5, 0.5, 0.5, 2.0, 2.0, 2.0]
+    """
+    if cache is not None and seed is None:
+        raise ValueError("cache needs a seed: without one no row would be used again")
+    settings = Settings(
+        _seed(seed),
+        number("rtol", rtol),
+        None if duration is None else positive("duration", duration),
+        bool(lyapunov),
+    )
+    draw = dict(N=N, J=J, reciprocity=reciprocity, density=density)
+    model = dict(sigma=sigma, form=form, transfer=transfer, bias=bias, tau=tau)
+    rest = dict(distribution=distribution, sparse=sparse, gain=gain, x0=x0)
+    job = Job(make_grid(W, {**draw, **model, **rest}, draws), settings)
+    store = None if cache is None else Cache(cache, job)
+    rows = {} if store is None else store.read()
+    todo = [index for index in range(job.grid.size) if index not in rows]
+    progress = Progress("sweep", len(todo))
+
+    def keep(index: int, row: Row) -> None:
+        rows[index] = row
+        # A failure may be the machine's, such as a lack of memory, and not recur.
+        if store is not None and "error" not in row:
+            store.write(index, row)
+        progress(1)
+
+    try:
+        with progress:
+            run(job, todo, n_jobs, keep)
+        table = make_table(job, rows)
+        if len(errors := table.error.dropna()):
+            message = (
+                f"{len(errors)} of {len(table)} rows failed; the column 'error' says "
+                f"why. The first: {errors.iloc[0]}"
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+    except BaseException as stop:
+        rescue(make_table(job, rows), stop)
+        raise
+    return table
+
+
+def _seed(seed: int | str | None) -> int:
+    if isinstance(seed, str) and seed.replace("_", "").isdecimal():
+        seed = int(seed.replace("_", ""))
+    if isinstance(seed, float) and seed >= 2**53:
+        raise ValueError(f"seed must be an integer: the float {seed:g} has lost digits")
+    return count("seed", np.random.SeedSequence().entropy if seed is None else seed, 0)

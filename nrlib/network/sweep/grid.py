@@ -1,0 +1,184 @@
+"""Turn the arguments of a sweep into checked axes, before any work starts."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._checks import count, fits_in_memory, number
+from ..._transfer import Transfer
+from ..couplings import random_couplings
+from ..inputs import Matrix, make_model, make_start
+from ..model import Model
+from ..tables import sample
+from ..weights import Weights
+
+DRAW: dict[str, Any] = dict(
+    N=None, J=None, reciprocity=0.0, density=1.0, distribution="gaussian", sparse=False
+)
+"""The arguments of `random_couplings` that can be axes, with their defaults."""
+MODEL: dict[str, Any] = dict(
+    sigma=None, form="rate", transfer="tanh", bias=0.0, tau=1.0, gain=1.0, x0=None
+)
+"""Those of `measure`."""
+DEFAULTS = DRAW | MODEL
+MAIN = "N", "J", "sigma", "reciprocity", "transfer", "draw"
+"""The axes that lead the table."""
+PER_NEURON = "sigma", "bias", "tau", "x0"
+ROW_BYTES = 4000
+
+
+class Value(NamedTuple):
+    """One entry of an axis: for the run, for the table, and for seeds and the cache."""
+
+    used: Any
+    shown: float | str
+    key: float | str
+
+
+Point = dict[str, Value]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """All combinations of the axes. A user's own W comes with a digest of it."""
+
+    axes: dict[str, list[Value]]
+    W: "Weights | None" = None
+    digest: str = ""
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return math.prod(map(len, self.axes.values()))
+
+    def point(self, index: int) -> Point:
+        """Return a row's parameters. The last axis changes fastest."""
+        places = np.unravel_index(index, [len(axis) for axis in self.axes.values()])
+        pairs = zip(self.axes.items(), places, strict=True)
+        return {name: axis[place] for (name, axis), place in pairs}
+
+
+def make_grid(W: "Matrix | None", arguments: dict[str, Any], draws: int) -> Grid:
+    """Check every value of every argument."""
+    own = None if W is None else make_model(W, 1.0)
+    if own is None and (arguments["N"] is None or arguments["J"] is None):
+        raise ValueError("sweep needs N and J to draw networks, or your own W")
+    axes = {}
+    for name in DEFAULTS:
+        entries = _entries(name, arguments[name], own)
+        if own is not None and name in DRAW:
+            if len(entries) > 1 or not np.array_equal(entries[0], DRAW[name]):
+                raise ValueError(
+                    f"{name} describes a random network, so it cannot go with W; "
+                    "gain scales a W of your own"
+                )
+        elif name != "x0" or arguments[name] is not None:
+            axes[name] = [_value(name, k, v, W) for k, v in enumerate(entries)]
+    if own is None:
+        _check_memory({name: [v.used for v in axes[name]] for name in DRAW})
+    else:
+        make_model(own.W, 1.0, gain=max(abs(gain.used) for gain in axes["gain"]))
+        axes["N"] = [Value(own.N, own.N, own.N)]
+    draws = count("draws", draws)
+    size = draws * math.prod(float(len(axis)) for axis in axes.values())
+    fits_in_memory(ROW_BYTES * size, f"a grid of {size:g} rows, with draws = {draws},")
+    order = [name for name in (*MAIN, *DEFAULTS) if name in axes]
+    axes = {name: axes[name] for name in order}
+    axes["draw"] = [Value(k, k, k) for k in range(draws)]
+    return Grid(axes) if own is None else Grid(axes, own.W, _network_digest(own))
+
+
+def _entries(name: str, values: Any, own: Model | None) -> list[Any]:
+    """List an argument's entries. Never guess between an axis and a value a neuron."""
+    import pandas as pd
+
+    per_neuron = own is not None and name in PER_NEURON
+    if own and per_neuron and own.labels is not None and isinstance(values, pd.Series):
+        return [values]
+    if isinstance(values, Sequence) and not isinstance(values, str):
+        entries = list(values)
+    elif np.ndim(values) == 1 or (isinstance(values, np.ndarray) and values.ndim):
+        entries = list(np.asanyarray(values))
+    else:
+        return [values]
+    if not entries:
+        raise ValueError(f"{name} must be one value or a list of some; it is empty")
+    if own is None or not per_neuron:
+        return entries
+    if 1 < len(entries) == own.N and not any(map(np.ndim, entries)):
+        raise ValueError(
+            f"{name} has {own.N} values and W has {own.N} neurons, which can mean two "
+            f"things. For one value a neuron, write {name}=[values]. For one value a "
+            f"row, write {name}=[[v] for v in values]"
+        )
+    return [v[0] if isinstance(v, list) and len(v) == 1 else v for v in entries]
+
+
+def _value(name: str, place: int, value: Any, W: "Matrix | None") -> Value:
+    """Check an entry with the function that will take it."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if np.ndim(value):
+        if name not in PER_NEURON:
+            raise ValueError(f"{name} must be one value or a flat list of some")
+        if W is None:
+            raise ValueError(
+                f"{name} must be one value or a flat list of some; a value for each "
+                "neuron needs your own W"
+            )
+        array = _checked(W, name, value)
+        return Value(array, f"{name}[{place}]", _digest(array))
+    if name in MODEL:
+        _checked([[0.0]], name, value)
+    elif name != "N":
+        small: dict[str, Any] = {"J": 1.0, name: value}
+        random_couplings(2, **small, rng=0)
+    if isinstance(value, Transfer):
+        # Its values name it. Its code would not: that may read a variable.
+        h = np.sinh(np.linspace(-30, 30, 2**17 + 1))
+        key = _digest(sample(value.function, h), sample(value.slope, h))
+        return Value(value, f"{name}[{place}]", key)
+    if name == "N":
+        value = count(name, value)
+    elif name == "sparse":
+        if value not in (True, False):
+            raise ValueError(f"sparse must be True or False, got {value!r}")
+        value = bool(value)
+    elif not isinstance(DEFAULTS[name], str):
+        value = number(name, value, -np.inf) + 0.0  # 1 is 1.0, and -0.0 is 0.0
+    return Value(value, value, value)
+
+
+def _checked(W: Matrix, name: str, value: Any) -> Any:
+    """Return an argument of the model as a run holds it, in the order of W's rows."""
+    if name == "x0":
+        return make_start(make_model(W, 1.0), value, 0)[0]
+    arguments: dict[str, Any] = {"sigma": 1.0, name: value}
+    return getattr(make_model(W, **arguments), name)
+
+
+def _check_memory(draw: dict[str, list[Any]]) -> None:
+    N, density = max(draw["N"]), max(draw["density"])
+    for sparse in draw["sparse"]:
+        size = 48 * density * N**2 + 24 * N if sparse else 8 * N**2
+        fits_in_memory(size, f"N = {N} at density = {density:g} with sparse={sparse}")
+
+
+def _network_digest(own: Model) -> str:
+    W = own.W
+    parts = [W] if isinstance(W, np.ndarray) else [W.data, W.indices, W.indptr]
+    labels = None if own.labels is None else own.labels.tolist()
+    return _digest(*parts, np.frombuffer(repr(labels).encode(), np.uint8))
+
+
+def _digest(*arrays: Any) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(repr((array.dtype.str, array.shape)).encode())
+        for row in np.atleast_2d(array):  # never a copy of a whole matrix
+            digest.update(np.ascontiguousarray(row).data)
+    return digest.hexdigest()

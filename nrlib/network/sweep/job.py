@@ -1,0 +1,100 @@
+"""What a worker needs to measure any row of a sweep, and how it does so."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._source import FINGERPRINT
+from ..couplings import random_couplings
+from ..measure import measure
+from ..measure_lyapunov import measure_lyapunov
+from .grid import DEFAULTS, DRAW, MAIN, MODEL, Grid, Point
+
+Row = dict[str, Any]
+"""What was measured, or only an ``"error"``."""
+
+
+class Settings(NamedTuple):
+    """What all rows share."""
+
+    seed: int
+    rtol: float
+    duration: float | None
+    lyapunov: bool
+    library: str = FINGERPRINT
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A whole sweep. A row is named by its index."""
+
+    grid: Grid
+    settings: Settings
+
+    def row(self, index: int) -> Row:
+        """Measure a row, or say why it failed."""
+        if self.settings.library != FINGERPRINT:
+            raise RuntimeError(
+                "a worker has other versions of nrlib, NumPy, SciPy or numba than the "
+                "process that called sweep; install the same ones, and restart both"
+            )
+        try:
+            return self._measure(self.grid.point(index))
+        except Exception as error:
+            # Ctrl-C inside compiled code can arrive as the cause of a SystemError.
+            cause: BaseException | None = error
+            while cause := cause and cause.__cause__:
+                if isinstance(cause, KeyboardInterrupt):
+                    raise cause from None
+            return {"error": f"{type(error).__name__}: {error}"}
+
+    def _measure(self, point: Point) -> Row:
+        seed, rtol, duration, lyapunov, _ = self.settings
+        W = draw_matrix(**recipe(seed, point)) if self.grid.W is None else self.grid.W
+        shared = {name: point[name].used for name in MODEL if name in point}
+        shared.update(duration=duration, rng=_stream(seed, *key(point)), warn=False)
+        result = measure(W, rtol=rtol, **shared)
+        runs: list[Any] = [result]
+        measured = {
+            "entropy_production": result.entropy_production,
+            "second_moment": result.second_moment,
+            "heat_rate": result.heat_rate,
+        }
+        if lyapunov:
+            runs.append(measure_lyapunov(W, **shared))
+            measured["lyapunov_exponent"] = runs[-1]
+        row: Row = {
+            "converged": all(run.converged for run in runs),
+            "settled": all(run.settled for run in runs),
+        }
+        for name, value in measured.items():
+            row |= {name: value.mean, f"{name}_stderr": value.stderr}
+        return row
+
+
+def key(point: Point) -> tuple[Any, ...]:
+    """Name a point. Minor axes count only off their default, so more can be added."""
+    main = [point[name].key for name in MAIN if name in point]
+    minor = [(name, v.key) for name, v in point.items() if name not in MAIN]
+    return *main, *(pair for pair in minor if pair[1] != DEFAULTS[pair[0]])
+
+
+def recipe(seed: int, point: Point) -> dict[str, Any]:
+    """Return the arguments of `draw_matrix` for a point, but for defaults."""
+    given = {name: point[name].used for name in DRAW if point[name].used != DRAW[name]}
+    return {"seed": seed, "draw": point["draw"].used} | given
+
+
+def draw_matrix(
+    seed: int, draw: int, N: int, J: float, reciprocity: float = 0.0, **others: Any
+) -> Any:
+    """Draw a row's matrix. J has no bearing on the random numbers."""
+    rng = _stream(seed, N, reciprocity, draw)
+    return random_couplings(N, J, reciprocity=reciprocity, rng=rng, **others)
+
+
+def _stream(*key: Any) -> np.random.Generator:
+    """Return a generator that depends on these values and nothing else."""
+    return np.random.default_rng(list(hashlib.sha256(repr(key).encode()).digest()))

@@ -1,0 +1,215 @@
+"""Sweeps on joblib's workers and on a local Dask cluster, when workers misbehave."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+import time
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import nrlib
+from nrlib.network.progress import Progress
+from nrlib.network.steppers.fused.team import thread_limit
+from nrlib.network.sweep import job
+
+GRID = {"N": 20, "J": [0.5, 2], "sigma": 0.5, "draws": 4, "duration": 50, "seed": 1}
+PATIENCE = 120
+"""Seconds after which a worker gives up waiting for another."""
+
+
+def same(first, second):
+    pd.testing.assert_frame_equal(first, second, check_exact=True)
+
+
+def tanh_that(act):
+    """Return a transfer function which calls `act` when a worker uses it."""
+    caller = os.getpid()
+
+    def function(h):
+        if os.getpid() != caller:
+            act()
+        return np.tanh(h)
+
+    return nrlib.Transfer(function, lambda h: 1 - np.tanh(h) ** 2)
+
+
+def sweep_with_a_killer():
+    """Sweep five rows, of which the second kills any worker that runs it."""
+    transfers = ["tanh", tanh_that(lambda: os._exit(9)), "erf", "relu", "linear"]
+    call = GRID | {"J": 0.5, "draws": 1, "transfer": transfers}
+    with pytest.warns(RuntimeWarning, match="1 of 5 rows failed.*worker died"):
+        table = nrlib.sweep(**call)
+    with joblib.parallel_config(backend="sequential"):
+        same(table.drop(1), nrlib.sweep(**call).drop(1))
+
+
+@pytest.fixture(scope="module")
+def table():
+    return nrlib.sweep(**GRID)
+
+
+@pytest.fixture
+def nothing_here(table, monkeypatch):
+    """Fail any row that runs in this process."""
+    monkeypatch.setattr(job, "measure", lambda *_, **__: pytest.fail("ran here"))
+
+
+def test_workers_change_nothing(table, nothing_here):
+    same(nrlib.sweep(**GRID, n_jobs=2), table)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
+def test_workers_share_a_large_matrix(layout):
+    W = layout(nrlib.random_couplings(600, 0.5, rng=0))  # joblib maps it, read-only
+    call = {"W": W, "sigma": 1, "gain": [1, 2], "duration": 10, "seed": 0}
+    same(nrlib.sweep(**call, n_jobs=2), nrlib.sweep(**call))
+
+
+def test_workers_take_one_thread_each(monkeypatch):
+    monkeypatch.setattr(job.Job, "_measure", lambda *_: {"heat_rate": thread_limit()})
+    with joblib.parallel_config(backend="threading", n_jobs=2):
+        assert set(nrlib.sweep(**GRID).heat_rate) == {1}
+    assert set(nrlib.sweep(**GRID).heat_rate) == {thread_limit()}
+
+
+def test_a_row_that_kills_a_joblib_worker_fails_alone():
+    with joblib.parallel_config(n_jobs=2):
+        sweep_with_a_killer()
+
+
+def test_a_worker_with_another_library_refuses(monkeypatch):
+    monkeypatch.setattr(job, "FINGERPRINT", "another")
+    with pytest.raises(RuntimeError, match="other versions"):
+        nrlib.sweep(**GRID)
+
+
+def interrupted_sweep(table, monkeypatch, tmp_path, **options):
+    """Press Ctrl-C as the third row arrives."""
+    arrived = iter(range(1, 9))
+
+    def interrupt(*_):
+        if next(arrived) == 3:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as caught:
+        patch.setattr(Progress, "__call__", interrupt)
+        patch.setattr("tempfile.tempdir", str(tmp_path))
+        nrlib.sweep(**GRID, **options)
+    assert len(caught.value.table) == len(caught.value.table.merge(table)) == 3
+
+
+def test_ctrl_c_leaves_the_rows_of_joblib_workers(table, monkeypatch, tmp_path):
+    interrupted_sweep(table, monkeypatch, tmp_path, n_jobs=2)
+
+
+def test_a_sweep_leaves_the_process_as_it_was():
+    script = f"""
+import multiprocessing, sys, nrlib
+assert not {{"pandas", "joblib", "tqdm", "dask", "distributed"}} & set(sys.modules)
+nrlib.network.progress.DELAY = 0
+sys.stderr.isatty = lambda: True
+for n_jobs in None, 2:
+    nrlib.sweep(**{GRID}, n_jobs=n_jobs)
+    assert multiprocessing.get_start_method(allow_none=True) is None, n_jobs
+multiprocessing.set_start_method("spawn")
+nrlib.sweep(**{GRID}, n_jobs=2)
+assert multiprocessing.get_start_method(allow_none=True) == "spawn"
+"""
+    env = {name: value for name, value in os.environ.items() if name != "TQDM_DISABLE"}
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, capture_output=True, text=True, env=env)
+    assert done.returncode == 0, done.stderr
+    assert "sweep: " in done.stderr  # the bar
+
+
+@contextlib.contextmanager
+def dask_cluster(workers):
+    """Follow the book's recipe. A row is blamed after two deaths, rather than four."""
+    import dask
+    from distributed import Client, LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        LocalCluster(n_workers=workers, threads_per_worker=1, **local) as cluster,
+        Client(cluster),
+        joblib.parallel_config(backend="dask"),
+    ):
+        yield cluster
+
+
+def test_dask_waits_for_one_worker_which_does_all(table, nothing_here, tmp_path):
+    with dask_cluster(0) as cluster:
+        queue = threading.Timer(11, cluster.scale, [1])  # joblib gives up after 10 s
+        queue.start()
+        same(nrlib.sweep(**GRID, cache=tmp_path), table)
+        queue.join()
+        same(nrlib.sweep(**GRID), table)  # now it is up from the start
+    same(nrlib.sweep(**GRID, cache=tmp_path), table)
+
+
+def test_a_late_dask_worker_takes_its_share(tmp_path):
+    """The first worker is stuck in its first row until the second has begun half."""
+    log, deadline = tmp_path / "log", time.time() + PATIENCE
+    log.touch()
+
+    def signing(row):
+        def act():
+            with open(log, "a") as file:
+                file.write(f"{os.getpid()} {row}\n")
+            while log.read_text().split()[0] == str(os.getpid()):
+                if len(set(log.read_text().splitlines())) > 6:
+                    return
+                assert time.time() < deadline
+                time.sleep(0.05)
+
+        return tanh_that(act)
+
+    def scale_once_busy():
+        while not log.read_text() and time.time() < deadline:
+            time.sleep(0.05)
+        cluster.scale(2)
+
+    with dask_cluster(1) as cluster:
+        queue = threading.Thread(target=scale_once_busy)
+        queue.start()
+        transfers = [signing(row) for row in range(12)]
+        nrlib.sweep(**GRID | {"J": 1, "draws": 1}, transfer=transfers)
+        queue.join()
+    workers = [line.split()[0] for line in dict.fromkeys(log.read_text().splitlines())]
+    assert len(workers) == 12
+    assert workers.count(workers[0]) <= 6
+
+
+def test_a_row_that_keeps_killing_its_dask_worker_fails_alone():
+    with dask_cluster(1):
+        sweep_with_a_killer()
+
+
+def test_dask_gets_w_once_and_drops_its_work_on_ctrl_c(table, monkeypatch, tmp_path):
+    sent = []
+
+    def getstate(self):
+        sent.append(self)
+        return vars(self)
+
+    W = nrlib.random_couplings(1200, 0.5, rng=0)  # Dask would warn of its size
+    call = {"W": W, "sigma": 1, "draws": 6, "duration": 5, "seed": 0}
+    with dask_cluster(1) as cluster:
+        with monkeypatch.context() as patch:
+            patch.setattr(job.Job, "__getstate__", getstate, raising=False)
+            remote = nrlib.sweep(**call)
+        assert 0 < len(sent) < len(remote)
+
+        interrupted_sweep(table, monkeypatch, tmp_path)
+        deadline = time.time() + PATIENCE
+        while cluster.scheduler.tasks and time.time() < deadline:
+            time.sleep(0.05)
+        assert not cluster.scheduler.tasks
+    same(remote, nrlib.sweep(**call))
