@@ -19,8 +19,8 @@ from nrlib.network.steppers.fused.team import thread_limit
 from nrlib.network.sweep import job
 
 GRID = {"N": 20, "J": [0.5, 2], "sigma": 0.5, "draws": 4, "duration": 50, "seed": 1}
-PATIENCE = 120
-"""Seconds after which a worker gives up waiting for another."""
+PATIENCE = 180
+"""Seconds after which a test that would hang gives up."""
 
 
 def same(first, second):
@@ -130,18 +130,27 @@ assert multiprocessing.get_start_method(allow_none=True) == "spawn"
 
 @contextlib.contextmanager
 def dask_cluster(workers):
-    """Follow the book's recipe. A row is blamed after two deaths, rather than four."""
+    """Follow the book's recipe, on a cluster that is quick to give up."""
     import dask
     from distributed import Client, LocalCluster
 
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    impatient = {
+        "distributed.scheduler.allowed-failures": 1,
+        "distributed.deploy.lost-worker-timeout": "10ms",  # shorter than any restart
+    }
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        dask.config.set(impatient),
         LocalCluster(n_workers=workers, threads_per_worker=1, **local) as cluster,
-        Client(cluster),
+        Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
     ):
-        yield cluster
+        watchdog = threading.Timer(PATIENCE, client.close)
+        watchdog.start()
+        try:
+            yield cluster
+        finally:
+            watchdog.cancel()
 
 
 def test_dask_waits_for_one_worker_which_does_all(table, nothing_here, tmp_path):

@@ -14,6 +14,13 @@ from .job import Job, Row
 
 Keep = Callable[[int, Row], None]
 KILLED = "its worker died while running it, perhaps for lack of memory"
+DASK_SETTINGS = {
+    # W is large, but it is sent only once.
+    "distributed.admin.large-graph-warning-threshold": "1 PB",
+    # This long after a worker's death, a cluster closes it for good if it is absent,
+    # even to restart once more. At the default of 15 s, one row can close them all.
+    "distributed.deploy.lost-worker-timeout": "30 days",
+}
 
 
 def run(job: Job, todo: list[int], n_jobs: int | None, keep: Keep) -> None:
@@ -24,7 +31,10 @@ def run(job: Job, todo: list[int], n_jobs: int | None, keep: Keep) -> None:
     if not todo:
         return
     if type(backend).__name__ == "DaskDistributedBackend":
-        _on_dask(job, todo, backend.client, backend.submit_kwargs, keep)
+        import dask
+
+        with dask.config.set(DASK_SETTINGS):
+            _on_dask(job, todo, backend.client, backend.submit_kwargs, keep)
     else:
         with _start_method_kept():
             _on_joblib(job, todo, n_jobs, keep)
@@ -77,13 +87,11 @@ def _on_dask(
     job: Job, todo: list[int], client: Any, options: dict[str, Any], keep: Keep
 ) -> None:
     """Leave it to Dask's scheduler, which waits for workers and uses late ones."""
-    import dask
     from distributed import KilledWorker, as_completed
 
     options = options | {"pure": False}
     # W is sent once, as a task. Scattered data needs a worker now, and dies with it.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
-        shared = client.submit(_share, job, **options)
+    shared = client.submit(_share, job, **options)
 
     def blamed(indices: list[int]) -> list[int]:
         futures = client.map(_row, indices, job=shared, **options)
