@@ -9,6 +9,8 @@ from . import asymptotics, printed
 from ._results import ConvergenceWarning, Estimate
 from ._transfer import Transfer
 from .network.couplings import random_couplings
+from .network.couplings_from_edges import couplings_from_edges
+from .network.matrices import Couplings
 from .network.measure import Measurement, measure
 from .network.measure_lyapunov import LyapunovEstimate, measure_lyapunov
 from .network.simulate import Trajectory, simulate
@@ -24,6 +26,7 @@ __version__ = "0.2.0"
 
 __all__ = [
     "ConvergenceWarning",
+    "Couplings",
     "Estimate",
     "LinearState",
     "LyapunovEstimate",
@@ -34,6 +37,7 @@ __all__ = [
     "Trajectory",
     "Transfer",
     "asymptotics",
+    "couplings_from_edges",
     "critical_coupling",
     "measure",
     "measure_lyapunov",

@@ -90,9 +90,14 @@ def measure(
     Parameters
     ----------
     W
-        A square array, nested list, SciPy sparse array or DataFrame. ``W[i, j]`` acts
-        from j on i, and the diagonal counts. A DataFrame's columns are matched to its
-        rows by label.
+        A square array, nested list, SciPy sparse array, `Couplings`, DataFrame, xarray
+        or networkx graph. ``W[i, j]`` acts from j on i, and the diagonal counts.
+        The columns of a DataFrame or xarray are matched to its rows by label, as is a
+        `sigma`, `bias`, `tau` or `x0` that has labels too. What a sparse DataFrame does
+        not store is zero.
+        A graph's edge acts from its source on its target, or both ways if undirected,
+        and parallel edges add up. Either every edge has a ``weight``, or none has and
+        each counts as 1.
     sigma
         The noise amplitude, at least 1e-12: one number, or one a neuron. It is not
         divided by `tau`.

@@ -95,7 +95,7 @@ def test_labels_come_back_and_order_the_noise():
         (sparse.csr_array([[np.inf]]), 0.1, "W must be finite"),
         (np.eye(2) * 1j, 0.1, "W must hold real"),
         (np.ma.masked_equal(np.eye(2), 1), 0.1, "W has masked"),
-        (frame(columns=["AVA", "AVB", "RIM "]), 0.1, "'RIM '.*'RIM'"),
+        (frame(columns=["AVA", "AVB", "Rim"]), 0.1, "'Rim'.*'RIM'"),
         (frame()[NAMES[:2]], 0.1, "only the rows of W have 'RIM'"),
         (frame(rows=["AVA", "AVA", "RIM"]), 0.1, "repeat the labels 'AVA'"),
         (frame(columns=["AVA", None, "RIM"]), 0.1, "lack a label at position 1"),
