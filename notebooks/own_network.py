@@ -15,8 +15,18 @@
 # The mean field cannot say: it describes an infinite network with random couplings.
 # But the simulator takes any matrix.
 #
-# This chapter checks it on small networks with exact answers, and then turns it on the
-# nervous system of a worm. To study your own data, you change one cell.
+# This chapter checks it on small networks with exact answers, turns it on the nervous
+# system of a worm, and then watches a network learn. To study your own data, you
+# replace one cell.
+#
+# ## Run it yourself
+#
+# 1. **Install.** In a clone of the book's repository, with Python 3.11 or later, enter
+#    `pip install ".[notebooks]"`. That brings the library and JupyterLab.
+# 2. **Download.** Take the `.ipynb` file from the download button at the top of this
+#    page, and put it beside your data.
+# 3. **Run.** Enter `jupyter lab own_network.ipynb`, and choose *Run All Cells* from the
+#    *Run* menu. It takes about a minute the first time, while the simulator compiles.
 #
 # (sec-any-matrix)=
 # ## Entropy production for any matrix
@@ -32,7 +42,7 @@
 #
 # Here $f$ is the transfer function, and the $B_i$ are independent Brownian motions.
 #
-# Neuron $i$ gives entropy to its own bath at the rate
+# Neuron $i$ passes entropy to its own bath at the rate
 # $s_i = (2/\sigma_i^2)\langle F_i \circ \dot x_i\rangle$. Turning the Stratonovich
 # product into an Itô one adds a derivative:
 #
@@ -42,6 +52,10 @@
 # $$ (eq-own-share)
 #
 # The middle term is new. The paper sets $W_{ii} = 0$.
+#
+# The library calls these rates `by_neuron`. Their average is the entropy production
+# $s$, which cannot be negative. A single $s_i$ can: that neuron draws heat from its
+# bath, and the others pay for it.
 #
 # If $f$ is linear then $F = Ax$ with $A = W - 1$, and the averages are exact. The
 # covariance $\Sigma = \langle xx^T\rangle$ stops changing when
@@ -91,6 +105,27 @@ table(
 # We gave `measure` no step, warm-up or duration. It chose them for a standard error of
 # 1% in the average over neurons. {ref}`ch-methods` explains how.
 #
+# (sec-which-form)=
+# ## Which form do your weights belong to?
+#
+# A matrix means nothing without its equation, and two equations are in use. They differ
+# in whether $f$ acts after the weights or before them. With a bias $b$ and a time
+# constant $\tau$, the keyword `form` chooses between them:
+#
+# | `form` | The drift $F$ | Choose it for |
+# |---|---|---|
+# | `"rate"`, the default | $\big(f(Wx + b) - x\big)/\tau$ | The paper's model, Wilson–Cowan circuits, and any code whose update holds `f(W @ x + b)`. |
+# | `"current"` | $\big(W f(x) + b - x\big)/\tau$ | The classic model, most networks trained in neuroscience, and any code whose update holds `W @ f(x)`. |
+#
+# **Look at the line that updates the state in the code that made your weights.** The
+# library cannot tell from the matrix, and the wrong form answers for another network.
+#
+# PyTorch's own `nn.RNN` computes `f(W @ x + b)`, so it is the rate form in steps as long
+# as $\tau$. The continuous network need not behave like it. A GRU or an LSTM has neither
+# form. A wiring diagram has no equation of its own, so there the choice is yours.
+#
+# Pass the rest of your model too, as `transfer`, `bias` and `tau`.
+#
 # ## Several attractors
 #
 # A nonlinear network can have several attractors, and weak noise practically never
@@ -136,83 +171,88 @@ table(["the latches", "measured $s$", "linearised $s$"], rows)
 # values of `x0`. The default is random, uniform on $[0, 1]$.
 #
 # (sec-your-file)=
-# ## Read a wiring diagram
+# ## Read your file
+#
+# Reading is one call to pandas, NumPy or SciPy.
+#
+# An *edge list* has a row for each connection. Read its names as text, which keeps long
+# IDs whole and a cell called `NA` in the table.
+#
+# ```python
+# as_text = {"dtype": {"pre": str, "post": str}, "keep_default_na": False}
+# edges = pd.read_csv("edges.csv", **as_text)
+# edges = pd.read_excel("edges.xlsx", **as_text)
+# ```
+#
+# Then `couplings_from_edges` makes a sparse $W$ with labels. It trims the names and adds
+# up the rows that repeat a pair. Without `weight`, it counts the rows.
+#
+# ```python
+# W = nrlib.couplings_from_edges(edges, sender="pre", receiver="post", weight="size")
+# ```
+#
+# A *matrix* needs no such step, and neither does an xarray or a networkx graph.
+#
+# ```python
+# # With names in the first row and column
+# W = pd.read_csv("named.csv", index_col=0)
+# W = pd.read_excel("named.xlsx", index_col=0)
+# # With numbers only
+# W = pd.read_csv("bare.csv", header=None)
+# W = np.load("weights.npy")
+# W = scipy.io.loadmat("weights.mat")["W"]
+# W = torch.load("state_dict.pt", map_location="cpu")["weight_hh_l0"].double().numpy()
+# ```
+#
+# The last two need `import scipy.io` and `import torch`. Tell pandas about semicolons
+# and decimal commas with `sep=";", decimal=","`, and about a title with `skiprows`.
+#
+# **Check the direction.** Many published matrices put the *sending* cell in the rows.
+# For those, use `W.T`.
+#
+# ## A wiring diagram
 #
 # Our example is the nervous system of *C. elegans*, reconstructed by
 # {cite:t}`white1986`. The file comes from the OpenWorm project's
 # [Connectome Toolbox](https://github.com/openworm/ConnectomeToolbox), under the MIT
 # licence. That describes it as a later reanalysis, with the pharynx included.
 #
-# **To use your own file, change the next cell.** It can be an edge list, with a row for
-# each connection, or a matrix with the names in its first row and column.
-#
-# Check the direction. Many published matrices put the *sending* cell in the rows, which
-# is the transpose of our $W$.
+# **To use your own file, replace the next cell** with one that sets `W`, `form` and
+# `sigma`. Everything that is particular to the worm is in it.
 
 # %%
-source = files("nrlib") / "data" / "aconnectome_white_1986_whole.csv"
-separator = "\t"
-layout = "edge list"  # or "matrix"
-leave_out = r"LegacyBodyWallMuscles|pm\d|GLR.*"  # a pattern of names, or ""
-
-# For an edge list: its columns, and the rows to keep ({} keeps all).
-sender, receiver, strength = "pre", "post", "synapses"
-keep = {"type": "chemical"}
-
-# For a matrix: are its rows the "senders" or the "receivers"?
-rows_are = "senders"
+edges = pd.read_csv(files("nrlib") / "data/aconnectome_white_1986_whole.csv", sep="\t")
+W = nrlib.couplings_from_edges(edges[edges.type == "chemical"], weight="synapses")
+W = W.drop(["LegacyBodyWallMuscles", "pm1", "pm4"])  # the worm's muscles
+form, sigma = "rate", 0.1
 
 # %% [markdown]
-# The folded cell reads the file with pandas. It trims spaces from names, and adds up
-# the rows of an edge list that repeat a pair.
+# `Couplings` holds any kind of $W$ in one way: as a SciPy `matrix` of floats, with its
+# `labels`. We print one connection, to check the direction against what we know.
 
-# %% tags=["hide-input"]
-text = pd.read_csv(source, sep=separator, header=None, dtype=str, na_filter=False)
-text = text.map(str.strip)
-text = text.loc[text.ne("").any(axis=1), text.ne("").any(axis=0)]
-text = text[1:].set_axis(text.iloc[0].to_list(), axis=1)
-
-if layout == "edge list":
-    if absent := {sender, receiver, strength, *keep} - set(text.columns):
-        raise ValueError(f"no column {absent} among {list(text.columns)}")
-    for column, value in keep.items():
-        wanted = text[column].str.casefold() == value.casefold()
-        print("Rows left out:", text[column][~wanted].value_counts().to_dict())
-        text = text[wanted]
-    numbers = pd.to_numeric(text[strength], errors="coerce").astype(float)
-    faulty = numbers.isna() | text[[sender, receiver]].eq("").any(axis=1)
-    if faulty.any():
-        raise ValueError(f"these rows lack a name or a number:\n{text[faulty]}")
-    names = sorted({*text[sender], *text[receiver]})
-    totals = numbers.groupby([text[receiver], text[sender]]).sum()
-    wiring = totals.unstack(fill_value=0).reindex(names, columns=names, fill_value=0)
-elif layout == "matrix":
-    wiring = text.iloc[:, 1:].set_axis(text.iloc[:, 0].to_list())
-    wiring = {"senders": wiring.T, "receivers": wiring}[rows_are]
-else:
-    raise ValueError(f"layout must be 'edge list' or 'matrix', got {layout!r}")
-
-nrlib.simulate(wiring, 0, 0)  # names any unmatched label or empty cell
-names = wiring.index[~wiring.index.str.fullmatch(leave_out)].sort_values()
-if (alike := names.str.casefold().duplicated(keep=False)).any():
-    raise ValueError(f"these names differ only in case: {list(names[alike])}")
-wiring = wiring.loc[names, names].astype(float)
-
-N = len(wiring)
-i, j = np.unravel_index(wiring.abs().to_numpy().argmax(), wiring.shape)
-print(f"{N} cells, {np.count_nonzero(wiring)} connections")
-print(f"The strongest, {wiring.iloc[i, j]:g}, acts from {names[j]} on {names[i]}.")
+# %%
+wiring = nrlib.Couplings(W)
+N, names, links = len(wiring.labels), wiring.labels, wiring.matrix.tocoo()
+k = abs(links.data).argmax()
+sender, receiver = names[links.col[k]], names[links.row[k]]
+print(f"{N} cells, {links.nnz} connections")
+print(f"The strongest, {links.data[k]:g}, acts from {sender} on {receiver}.")
 
 # %% [markdown]
-# Check the rows left out, and the direction in the last line, against what you know of
-# your data.
-#
+# Here is the entropy production of the matrix as given. If your weights already have
+# their true scale, this is your answer: add your own `transfer`, `bias` and `tau`.
+
+# %% tags=["stochastic"]
+as_given = nrlib.measure(wiring, sigma, form=form, x0=1.0, rng=0).entropy_production
+print(f"s = {plus_minus(as_given.mean, as_given.stderr)}")
+
+# %% [markdown]
 # A wiring diagram is not yet a model. We have made these choices for the worm:
 #
 # | Choice | Its limit |
 # |---|---|
 # | Only chemical synapses count. | Gap junctions are left out. The file lists each one way only, so keeping those rows would invent non-reciprocity. They also couple differences of voltage, which this model does not. |
-# | Muscles and GLR cells are dropped. | The body and the world, which close the worm's feedback loops, are missing. |
+# | Muscles are dropped. | The body and the world, which close the worm's feedback loops, are missing. |
 # | A weight is the number of synapses. | Synapses differ in strength. |
 # | Every synapse excites. | The file gives no signs. Real inhibition would change the attractors. |
 # | All cells share one time constant, transfer function and noise. | Real cells do not. |
@@ -230,13 +270,15 @@ print(f"The strongest, {wiring.iloc[i, j]:g}, acts from {names[j]} on {names[i]}
 # - **Shuffled** moves the same weights to random pairs of cells.
 # - **Symmetrised** is $W + W^T$: the same pairs, with no direction.
 # - **Gaussian** draws each weight anew, with the mean and variance of the real ones.
+#
+# The controls are dense, so this section and the next suit up to a few thousand cells.
 
-# %%
-sigma = 0.1
+# %% tags=["stochastic"]
 gains = np.array([0.1, 0.2, 0.3, 0.4, 0.55, 0.7, 1.0, 1.4, 2.0, 3.0])
 rng = np.random.default_rng(0)
 pairs = ~np.eye(N, dtype=bool)
-weights = wiring.to_numpy()[pairs]
+dense = wiring.to_frame()
+weights = dense.to_numpy()[pairs]
 
 
 def at_gain(W, J):
@@ -244,22 +286,23 @@ def at_gain(W, J):
 
 
 def rewired(values):
-    W = np.array(wiring)
+    W = np.array(dense)
     W[pairs] = values
     return W
 
 
 def curve(W):
-    options = {"rtol": 0.03, "atol": 0.005 / np.sqrt(N), "x0": 1.0, "rng": rng}
+    options = {"form": form, "duration": 1000, "x0": 1.0, "rng": rng, "warn": False}
     runs = [nrlib.measure(at_gain(W, J), sigma, **options) for J in gains]
+    settled.extend(run.settled for run in runs)
     return [(r.entropy_production.mean, r.entropy_production.stderr) for r in runs]
 
 
-draws = 4
+draws, settled = 4, []
 networks = {
-    "real": [wiring],
+    "real": [dense],
     "shuffled": [rewired(rng.permutation(weights)) for _ in range(draws)],
-    "symmetrised": [wiring + wiring.T],
+    "symmetrised": [dense + dense.T],
     "Gaussian": [
         rewired(rng.normal(weights.mean(), weights.std(), weights.size))
         for _ in range(draws)
@@ -271,15 +314,16 @@ radius = max(
 )
 gains[0] = min(gains[0], float(f"{0.5 / radius:.1g}"))
 curves = {name: np.array([curve(W) for W in Ws]) for name, Ws in networks.items()}
+print(f"{sum(settled)} of {len(settled)} runs were long enough to trust their errors.")
 
 # %% [markdown]
-# For comparison, `sweep` measures the paper's own ensemble, whose mean weight is zero,
-# at the same size.
+# For comparison, `sweep` measures the paper's own ensemble at the same size. It has
+# the rate form, and its mean weight is zero.
 
 # %%
 balanced = nrlib.sweep(N=N, J=gains, sigma=sigma, draws=draws, duration=300, seed=0)
 balanced = balanced.groupby("J").entropy_production.agg(["mean", "sem"])
-leading = np.linalg.eigvals(at_gain(wiring, 1)).real.max()
+leading = np.linalg.eigvals(at_gain(dense, 1)).real.max()
 print(f"The leading eigenvalue of W is {leading:.3f} J.")
 
 # %% tags=["hide-input"]
@@ -345,12 +389,14 @@ table(["network", *header], rows)
 #
 # ## Which cells dissipate most?
 #
-# `by_neuron` comes back with the labels of $W$.
+# `by_neuron`, the entropy that each cell passes to its own bath, comes back with the
+# labels of $W$.
 
 # %%
 ranked_gains = 0.3, 1.0
+options = {"form": form, "rtol": 0.005, "x0": 1.0, "rng": rng}
 shares = {
-    J: nrlib.measure(at_gain(wiring, J), sigma, rtol=0.005, x0=1.0, rng=rng).by_neuron
+    J: nrlib.measure(at_gain(dense, J), sigma, **options).by_neuron
     for J in ranked_gains
 }
 
@@ -359,7 +405,7 @@ fig, axes = plotting.subplots(1, 2, height=3.6)
 for ax, letter, (J, share) in zip(axes, "ab", shares.items(), strict=True):
     top = share.mean.nlargest(12).index[::-1]
     ax.barh([str(n) for n in top], share.mean[top], xerr=share.stderr[top], height=0.7)
-    ax.set(title=f"({letter}) $J = {J}$", xlabel="entropy production $s_i$")
+    ax.set(title=f"({letter}) $J = {J}$", xlabel="entropy to the bath $s_i$")
 plotting.show(
     fig,
     "fig-own-cells",
@@ -369,7 +415,7 @@ plotting.show(
 )
 
 # %% tags=["remove-input", "stochastic"]
-inputs = (wiring**2).sum(axis=1).nlargest(12).index
+inputs = (dense**2).sum(axis=1).nlargest(12).index
 weak, strong = (share.mean.nlargest(12).index for share in shares.values())
 say(
     rf"""Of the {len(inputs)} cells with the strongest input, $\sum_j W_{{ij}}^2$,
@@ -384,6 +430,242 @@ say(
 # So "which cells dissipate most" has no answer in the wiring alone. It depends on the
 # operating point.
 #
+# At the other end of the ranking, $s_i$ is negative. At weak gain we can count those
+# cells exactly, and then see how many the measurements resolve.
+
+# %% tags=["remove-input"]
+linear_shares = nrlib.solve_linear(at_gain(dense, gains[0]), sigma).by_neuron
+negative = linear_shares[linear_shares < -1e-12]  # beyond rounding
+say(
+    f"""In the linear network at $J = {gains[0]}$, {len(negative)} of the {N} cells
+    have $s_i < 0$."""
+)
+
+# %% tags=["remove-input", "stochastic"]
+resolved = [(share.mean < -3 * share.stderr).sum() for share in shares.values()]
+say(
+    f"""With tanh, {resolved[0]} lie more than three standard errors below zero at
+    $J = {ranked_gains[0]}$, and {resolved[1]} at $J = {ranked_gains[1]}$."""
+)
+
+# %% [markdown]
+# Such a cell cools its bath. So $s_i$ says where the heat leaves the network, and not
+# which cell is to blame for it.
+#
+# (sec-trained-network)=
+# ## A trained network
+#
+# Does learning make a network more irreversible, or less? We train the same random
+# networks on two tasks, and measure them as they learn.
+#
+# The networks have the current form, $F = W\tanh(x) - x$. A trial starts with every
+# $x_i$ at a *cue* $c = \pm 1$. The *output* $z$ is the mean of $\tanh(x_i)$ over the
+# first few neurons, and it should follow
+#
+# $$
+# z^*(t) = 0.7\,c\,\cos(\omega t) .
+# $$
+#
+# With $\omega = 0$ the task is to **remember** the cue. With $\omega = 1$ it is to
+# **oscillate**. The *loss* is the mean of $(z - z^*)^2$ over noisy trials.
+#
+# To lower the loss we need its gradient in $W$. A trial takes Euler steps of length $h$,
+#
+# $$
+# x_{t+1} = (1 - h)\,x_t + h\,W r_t + \text{noise}, \qquad r_t = \tanh(x_t) .
+# $$
+#
+# Let $a_t$ be the derivative of the loss in $x_t$. That state acts on the loss through
+# the next state and through the output, so the chain rule gives
+#
+# $$
+# a_t = (1 - h)\,a_{t+1} + (1 - r_t^2)\,\big(h\,W^T a_{t+1} + e_t\big) .
+# $$
+#
+# Here $e_t$ is proportional to $z - z^*$ on the output neurons, and zero on the rest.
+# Running this from the last step to the first is *backpropagation through time*. The
+# gradient is then $h \sum_t a_{t+1} r_t^T$.
+
+# %%
+size, outputs, h, trial_noise = 40, 8, 0.2, 0.1
+times = h * np.arange(1, 61)
+cues = np.tile([1.0, -1.0], 4)  # one for each trial of a batch
+
+
+def loss_and_gradient(W, omega, rng):
+    """Run one batch on a stack of networks. The gradient is right up to a factor."""
+    x = np.ones((len(W), size, 1)) * cues
+    r = [np.tanh(x)]
+    for kick in rng.normal(0, trial_noise * np.sqrt(h), (len(times), *x.shape)):
+        x = (1 - h) * x + h * W @ r[-1] + kick
+        r.append(np.tanh(x))
+    z = np.array(r)[1:, :, :outputs].mean(axis=2)
+    error = z - 0.7 * cues * np.cos(omega * times)[:, None, None]
+
+    a, gradient = np.zeros_like(x), np.zeros_like(W)
+    for t in reversed(range(len(times))):
+        pull = h * W.mT @ a
+        pull[:, :outputs] += error[t][:, None]
+        a = (1 - h) * a + (1 - r[t + 1] ** 2) * pull
+        gradient += a @ r[t].mT
+    return (error**2).mean(axis=(0, 2)), gradient
+
+
+# %% [markdown]
+# Gradients can be huge in a network near chaos, so each update uses only their
+# direction. We average that over a few updates, and shrink the updates towards the end.
+
+# %%
+stages = [0, 10, 30, 100, 300]  # numbers of updates
+
+
+def train(W, omega, rng):
+    """Return the networks and their losses at each stage."""
+    kept, direction = [], 0
+    for update in range(stages[-1] + 1):
+        loss, gradient = loss_and_gradient(W, omega, rng)
+        if update in stages:
+            kept.append((W, loss))
+        gradient /= np.linalg.norm(gradient, axis=(1, 2), keepdims=True)
+        direction = 0.8 * direction + 0.2 * gradient
+        W = W - 0.15 * (1 - update / stages[-1]) * direction
+    return kept
+
+
+rng = np.random.default_rng(0)
+pupils, initial_gain = 8, 2.0
+untrained = [nrlib.random_couplings(size, initial_gain, rng=rng) for _ in range(pupils)]
+tasks = {"remember": 0.0, "oscillate": 1.0}
+history = {
+    task: train(np.array(untrained), omega, rng) for task, omega in tasks.items()
+}
+
+# %% [markdown]
+# Now we measure each network at each stage, left to run on from the cue $c = 1$. Besides
+# $s$ we take the Lyapunov exponent $\lambda$, the rate at which nearby states part. Both
+# calls must be told the form.
+
+# %%
+model = {"sigma": trial_noise, "form": "current", "x0": 1.0, "rng": rng}
+# A run need not be precise, since the networks differ far more than its error.
+brief = {"duration": 500, "warn": False}
+records = [
+    {
+        "task": task,
+        "updates": updates,
+        "loss": loss,
+        "s": nrlib.measure(W, **model, **brief).entropy_production.mean,
+        "exponent": nrlib.measure_lyapunov(W, **model, **brief).mean,
+    }
+    for task in tasks
+    for updates, (Ws, losses) in zip(stages, history[task], strict=True)
+    for W, loss in zip(Ws, losses, strict=True)
+]
+records = pd.DataFrame(records).set_index(["task", "updates"]).sort_index()
+learning = records.groupby(["task", "updates"]).agg(["mean", "sem"])
+
+# %% tags=["hide-input"]
+fig, axes = plotting.subplots(2, 2)
+left, right = axes[1]
+for k, (task, omega) in enumerate(tasks.items()):
+    ax = axes[0, k]
+    for (Ws, _), colour, label in zip(
+        (history[task][0], history[task][-1]),
+        ("0.65", f"C{k}"),
+        ("before", "after"),
+        strict=True,
+    ):
+        run = nrlib.simulate(Ws[0], duration=30, **model)
+        z = np.tanh(run.states[:, :outputs]).mean(axis=1)
+        ax.plot(run.times, z, color=colour, lw=1.2, label=label)
+    wanted = 0.7 * np.cos(omega * times)
+    ax.plot(times, wanted, color="0.1", ls="--", lw=1, label="target")
+    ax.set(title=f"({'ab'[k]}) {task}", xlabel="time $t$", ylabel="output $z$")
+    ax.set_ylim(-1, 1)
+    look = {"color": f"C{k}", "marker": "os"[k], "ls": "-", "lw": 0.6, "label": task}
+    for ax, name in zip(axes[1], ("s", "exponent"), strict=True):
+        values = learning.loc[task, name]
+        plotting.simulation(ax, stages, values["mean"], values["sem"], **look)
+axes[0, 0].legend(loc="lower right", labelspacing=0.2)
+left.set(title="(c) dissipation", ylabel="entropy production $s$", yscale="log")
+right.set(title="(d) stability", ylabel=r"Lyapunov exponent $\lambda$")
+right.axhline(0, color="0.6", lw=0.6)
+right.legend(loc="lower left")
+for ax in left, right:
+    ax.set_xscale("symlog", linthresh=10, linscale=0.5)
+    ax.set(xlabel="updates", xticks=stages, xticklabels=stages, xlim=(-3, 450))
+    ax.tick_params(axis="x", which="minor", bottom=False)
+plotting.show(
+    fig,
+    "fig-own-learning",
+    caption=rf"""Learning in the current form, with $N = {size}$,
+    $\sigma = {trial_noise}$ and an initial gain $J = {initial_gain}$. (a, b) The first
+    network's output, from `simulate`. The target is drawn for the length of a trial.
+    (c, d) Means and standard errors across {pupils} networks. The paper has no such
+    figure.""",
+    alt="""Four panels. After training the output holds steady for one task and follows
+    a cosine for the other. Entropy production falls for the first task and rises for
+    the second. The exponent falls well below zero for the first and nears zero for the
+    second.""",
+)
+
+# %% tags=["remove-input", "stochastic"]
+first, last = (learning.xs(stages[k], level="updates") for k in (0, -1))
+assert (last["loss", "mean"] < first["loss", "mean"] / 10).all()
+assert last["s", "mean"]["remember"] < 1 < 10 < last["s", "mean"]["oscillate"]
+assert last["exponent", "mean"]["remember"] < -0.1
+assert abs(last["exponent", "mean"]["oscillate"]) < 0.05
+table(
+    ["task", "updates", "loss", "$s$", r"$\lambda$"],
+    [
+        [task, updates, *(plus_minus(*row[name]) for name in records)]
+        for (task, updates), row in learning.iterrows()
+        if updates in (stages[0], stages[-1])
+    ],
+)
+by_stage = {task: records.s[task].to_numpy().reshape(-1, pupils) for task in tasks}
+rose = {task: (s[-1] > s[0]).sum() for task, s in by_stage.items()}
+say(
+    f"""Learning to remember lowered $s$ in {pupils - rose["remember"]} of the {pupils}
+    networks. Learning to oscillate raised it in {rose["oscillate"]}."""
+)
+
+# %% [markdown]
+# {numref}`fig-own-learning` shows that the task decides. Before training, the networks
+# differ widely: at this size some rest at a fixed point and others keep moving.
+#
+# To **remember**, a network typically learns a stable fixed point, so $\lambda < 0$. It
+# only jitters about that point, and dissipates little.
+#
+# To **oscillate**, it typically learns a limit cycle. A shift along a cycle neither grows
+# nor shrinks, so $\lambda$ is close to zero. Yet $s$ is far above 1, with no need for
+# chaos. The output strays a little from its target, because we trained with coarse Euler
+# steps and now run in continuous time.
+#
+# Neither outcome is certain. The loss sees only a few neurons for a short trial, and the
+# others are free to do more.
+#
+# The large $s$ comes from the first term of Eq. {eq}`eq-own-share`. On a cycle the drift $F$ stays
+# finite as the noise weakens, so $s \approx 2\langle F^2\rangle/\sigma^2$. We can check
+# that with the speed of a path that has no noise at all.
+#
+# The last line below also shows what the wrong form would have answered.
+
+# %% tags=["stochastic"]
+oscillator = history["oscillate"][-1][0][0]
+path = nrlib.simulate(oscillator, 0, 600, form="current", x0=1.0)
+speed = np.gradient(path.states, path.times, axis=0)[path.times > 100]
+from_speed = 2 * np.mean(speed**2) / trial_noise**2
+own, other = (
+    nrlib.measure(oscillator, **model | {"form": form}).entropy_production
+    for form in ("current", "rate")
+)
+assert abs(own.mean - from_speed) < 6 * own.stderr + 0.1 * from_speed
+print(f"From the speed on the cycle, with no noise: {from_speed:.0f}")
+print(f"Measured in the current form: {plus_minus(own.mean, own.stderr)}")
+print(f"Measured in the rate form: {plus_minus(other.mean, other.stderr)}")
+
+# %% [markdown]
 # (sec-own-network-verdict)=
 # ## Verdict
 #
@@ -393,8 +675,11 @@ say(
 # Our model of the worm follows the paper's curve only at weak gain. With excitation alone
 # the cells saturate, and $s$ stays far below 1.
 #
-# For your own network, state the gain, the noise and the starting point with each
-# result. The wiring alone fixes neither the total nor the cells' shares.
+# Learning moved $s$ down for one task and up for another. In a trained network, a large
+# $s$ is no sign of chaos: measure the exponent too.
+#
+# For your own network, state the form, the gain, the noise and the starting point with
+# each result. The wiring alone fixes neither the total nor the cells' shares.
 #
 # ## Exercise
 #
@@ -403,11 +688,11 @@ say(
 
 # %% [markdown] tags=["solution"]
 # Only the ranking would. With equal noise, a linear network and its transpose produce
-# the same total, but share it differently. That is why the reading cell prints a
-# connection to check.
+# the same total, but share it differently. That is why we printed a connection to
+# check.
 
 # %% tags=["solution"]
-W = at_gain(wiring, gains[0])
+W = at_gain(dense, gains[0])
 right, wrong = nrlib.solve_linear(W, sigma), nrlib.solve_linear(W.T, sigma)
 assert np.isclose(right.entropy_production, wrong.entropy_production, rtol=1e-6)
 for state in right, wrong:
