@@ -8,11 +8,12 @@ from importlib.metadata import version
 os.environ["TQDM_DISABLE"] = "1"
 
 from accuracy import accuracy
+from edges import edges
 from llvmlite.binding import get_host_cpu_name
 from scale import scale
 from speed import models, solver, step
 
-PARTS = {part.__name__: part for part in (solver, step, models, scale, accuracy)}
+PARTS = {part.__name__: part for part in (solver, step, models, scale, edges, accuracy)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):
