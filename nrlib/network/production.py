@@ -34,6 +34,7 @@ class Production(Observable[Constants]):
     """The mean of s_i over the neurons."""
 
     name = "entropy production"
+    errors_may_cancel = True
 
     def fit(self, means: Means) -> Constants:
         k = -self.model.divergence(means.slope.mean(axis=0))

@@ -260,3 +260,12 @@ def test_saturation_hides_no_unstable_step_in_the_current_form(W):
     assert agrees(s, exact, exact / 80, bar=exact / 15)
     exponent = nrlib.measure_lyapunov(W, 1e-5, form="current", atol=0.02, rng=0)
     assert agrees(exponent, np.linalg.eigvals(W).real.max() - 1, 0.005, bar=0.02)
+
+
+@pytest.mark.parametrize("damping", [0.01, 0.02, 0.03, 0.05, 0.1])
+@pytest.mark.parametrize("frequency", [0.5, 1, 2])
+def test_a_barely_damped_rotation_whose_errors_partly_cancel(damping, frequency):
+    W = np.array([[1 - damping, -frequency], [frequency, 1 - damping]])
+    dt = nrlib.measure(W, 0.1, transfer="linear", duration=2e4, rng=0).dt
+    exact = frequency**2 / damping
+    assert abs(scheme_entropy_production(W, dt) - exact) < exact / 400

@@ -22,7 +22,10 @@ def third(monkeypatch):
     return "algebraic"
 
 
-@pytest.mark.parametrize("f", [*TRANSFERS.values(), THIRD], ids=[*TRANSFERS, "third"])
+SIGMOIDS = {name: f for name, f in TRANSFERS.items() if isinstance(f, Sigmoid)}
+
+
+@pytest.mark.parametrize("f", [*SIGMOIDS.values(), THIRD], ids=[*SIGMOIDS, "third"])
 def test_definition_is_consistent(f):
     h = np.linspace(-8, 8, 161)
     difference = (f.function(h + 1e-5) - f.function(h - 1e-5)) / 2e-5

@@ -23,6 +23,8 @@ class Observable(ABC, Generic[Fit]):
     """What messages call it."""
     shortest_batch = 0.5
     """In time constants. A warm-up has at least 32 batches."""
+    errors_may_cancel = False
+    """Whether a small network's step needs a second trial."""
 
     def __init__(self, model: Model) -> None:
         self.model = model

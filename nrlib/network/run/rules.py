@@ -19,6 +19,8 @@ BIAS_SHARE = 0.24
 """The part of the tolerance that the step's bias may take: just under a quarter."""
 LARGEST_EXCESS = 16
 """A trial is trusted for steps down to a quarter of its own, and no further."""
+SMALL_WORK = 25_000
+"""The work of a step for about 100 neurons. In so few, one mode can rule an average."""
 SHORTEST_STEP = 1e-7
 """Below this step even one neuron would take minutes to warm up."""
 LOOSEST_RTOL = 0.01

@@ -40,10 +40,15 @@ def ringing(stepper: Stepper) -> bool:
 
 
 def excess_bias(
-    stepper: Stepper, values: Callable[[Means], Array], window: int, goal: Goal
+    stepper: Stepper,
+    values: Callable[[Means], Array],
+    window: int,
+    goal: Goal,
+    caution: float,
 ) -> float:
     """Return the step's bias in the mean of `values`, over the bias allowed.
 
+    The gap is taken to be `caution` standard errors larger than it was measured.
     The trial lasts until the gap is known to a third and the value to a quarter, or
     until it has had its share of the time.
     """
@@ -60,7 +65,7 @@ def excess_bias(
         needed = steps * min(shortfall, 1e9) ** 2
         planned = goal.duration / stepper.dt if goal.duration else min(needed, limit)
         allowed = goal.bias(value)
-        excess = rules.bias_from_gap(gap.mean, gap.stderr) / allowed
+        excess = rules.bias_from_gap(gap.mean, caution * gap.stderr) / allowed
         sharp = goal.rtol == 0 or value.stderr <= abs(value.mean) / 4 + goal.atol
         known = sharp and gap.stderr <= max(allowed, abs(gap.mean)) / 3
         if known:

@@ -9,6 +9,7 @@ from ..._results import Estimate
 from . import rules
 from .batches import Batches
 from .divergence import refuse_endless_growth, refuse_runaway, runaway
+from .goal import Goal
 from .rules import FEWEST_BATCHES, LARGEST_EXCESS
 from .task import Task, second_moment
 from .trial import excess_bias, ringing
@@ -93,6 +94,8 @@ def choose_step(task: Task, longest: float) -> tuple[WarmUp, bool]:
         warm, excess = _try_step(task)
         if warm is not None and excess <= LARGEST_EXCESS:
             stepper.set_step(rules.shortened(stepper.dt, excess))
+            if task.observable.errors_may_cancel and stepper.work <= rules.SMALL_WORK:
+                _try_half_step(task, warm)
             return warm, True
         if warm is None:
             refuse_runaway(stepper)
@@ -106,7 +109,7 @@ def choose_step(task: Task, longest: float) -> tuple[WarmUp, bool]:
 
 def _try_step(task: Task) -> tuple[WarmUp | None, float]:
     """Warm up, and find the step's bias over that allowed, cheap checks first."""
-    goal = replace(task.goal, rtol=min(task.goal.rtol, rules.LOOSEST_RTOL))
+    goal = _for_bias(task.goal)
 
     def evident_excess(warm: WarmUp | None) -> float:
         if warm is None or warm.rings:
@@ -121,7 +124,29 @@ def _try_step(task: Task) -> tuple[WarmUp | None, float]:
     excess = evident_excess(warm)
     if warm is None or excess > LARGEST_EXCESS:
         return warm, excess
+    return warm, max(excess, _trial(task, warm))
+
+
+def _try_half_step(task: Task, warm: WarmUp) -> None:
+    """Shorten the step further if half of it has over a quarter of the bias allowed.
+
+    In a barely damped rotation, the term in dt^3 can cancel that in dt^2 at the step of
+    the first trial. At half the chosen step it no longer does.
+    """
+    stepper, step = task.stepper, task.stepper.dt
+    stepper.set_step(step / 2)
+    excess = 4 * _trial(task, warm, caution=0)
+    stepper.set_step(rules.shortened(step, min(excess, LARGEST_EXCESS)))
+
+
+def _trial(task: Task, warm: WarmUp, caution: float = 1) -> float:
     values = partial(task.observable.values, fit=warm.fit)
     window = rules.WINDOW / task.observable.shortest_batch * warm.batch_time
     window_steps = max(2, int(window / task.stepper.dt))
-    return warm, max(excess, excess_bias(task.stepper, values, window_steps, goal))
+    return excess_bias(
+        task.stepper, values, window_steps, _for_bias(task.goal), caution
+    )
+
+
+def _for_bias(goal: Goal) -> Goal:
+    return replace(goal, rtol=min(goal.rtol, rules.LOOSEST_RTOL))
