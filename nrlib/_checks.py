@@ -55,6 +55,11 @@ def number(
     return float(array)
 
 
+def at_time(name: str, time: float) -> str:
+    """Return what an error calls the value of a function of time."""
+    return f"{name} at time {time:g}"
+
+
 def positive(name: str, value: ArrayLike) -> float:
     """Return `value` as one finite float above zero."""
     result = number(name, value, low=-np.inf)

@@ -11,22 +11,35 @@ and needs only the row before it.
 integrals that touch the diagonal use points that crowd towards it.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from .._checks import Array
-from ._collocation import Rule
+from ._collocation import Sites, rule_of
 from ._mixture import Mixture
+from ._protocol import Protocol
 
 NEW, OLD = -1, -2  # the newest slab, and the one before it
+LONGEST_SLAB = 0.5
+
+
+class Slab(NamedTuple):
+    """A stretch of time on which J is smooth."""
+
+    left: float
+    right: float
+    J: Array  # at the nodes
+    rates: Array  # the map from the state to dy/dz at the nodes
 
 
 class Points(NamedTuple):
-    """Times, each with the map from the state of its slab to y."""
+    """Times, each with its J and the map from the state of its slab to y."""
 
     times: Array
+    J: Array
     response: Array
 
 
@@ -34,127 +47,199 @@ class March:
     """The slabs solved so far, with polynomials of one `order`."""
 
     def __init__(
-        self, J: float, sigma: float, start: float, mixture: Mixture, order: int
+        self, J: Protocol, sigma: float, start: float, mixture: Mixture, order: int
     ) -> None:
         self.J, self.sigma, self.start, self.mixture = J, sigma, start, mixture
-        self.rule = Rule(order)
-        self.edges = [0.0]
+        self.rule = rule_of(order)
+        self.slabs: list[Slab] = []
         self.exits = np.empty((0, order + 1))  # from each state to y at the right edge
-        self.nodes = Points(np.empty((0, order)), np.empty((0, order, order + 1)))
-        self.moments = np.empty((0, order))  # C(t, t) at the nodes
+        none = np.empty((0, order))
+        self.nodes = Points(none, none, np.empty((0, order, order + 1)))
+        self.moments = none  # C(t, t) at the nodes
         self.row = self.last_row = np.empty((0, order + 1, order + 1))
+        self._surplus = np.zeros(order)  # <u^2> - <y^2> at the newest nodes, times dt/dz
+        self._earlier_surplus = 0.0  # its integral over all other slabs
 
-    def advance(self, duration: float, tolerance: float) -> bool:
+    def advance(self, tolerance: float) -> bool:
         """Add a slab, and say whether its <u u'> iterated to self-consistency."""
-        self.edges.append(min(self.edges[-1] + self._next_width(), duration))
-        self.exits = np.vstack([self.exits, self.points(np.ones(1)).response])
+        self.slabs.append(slab := self._next_slab())
+        self.exits = np.vstack([self.exits, self.points(self.rule.end).response])
         drive = _extrapolate(self.row[:, 1:, 1:], self.last_row[:, 1:, 1:])
         self.last_row = self.row
         update = self._updater()
         self.row = self._assemble(drive)
+        change = 0.0
         for _ in range(100):
-            drive, previous = update(), drive
+            drive, previous, earlier = update(), drive, change
             self.row = self._assemble(drive)
-            change = np.abs(drive - previous).max(axis=(1, 2))
             size = np.abs(drive).max(axis=(1, 2)) + 1e-280
-            if settled := bool((change <= tolerance * size).all()):
+            change = np.max(np.abs(drive - previous).max(axis=(1, 2)) / size)
+            # The changes to come shrink at least as fast as the last one did.
+            share = change / (earlier - change) if earlier > 2 * change else 1
+            if settled := bool(change * share <= tolerance):
                 break
-        new = self.points(self.rule.nodes[None])
-        self.nodes = Points(*map(np.concatenate, zip(self.nodes, new, strict=True)))
-        self.moments = np.vstack([self.moments, self._moment(new, NEW)])
+        new = self.points(self.rule.own)
+        pairs = zip(self.nodes, new, strict=True)
+        self.nodes = Points(*(np.concatenate([old, add[None]]) for old, add in pairs))
+        driven = self._driven(new, NEW)
+        self.moments = np.vstack([self.moments, self._free(new.times) + driven])
+        self._earlier_surplus += self.rule.weights @ self._surplus
+        self._surplus = (slab.right - slab.left) * (self._power(new) - driven)
         return settled
 
-    def points(self, z: Array, slab: int = NEW) -> Points:
-        """Return the points at the fractions `z` of a slab."""
-        left, width = self.edges[slab - 1], self.edges[slab] - self.edges[slab - 1]
-        return Points(left + width * z, self.rule.respond(z, width))
+    def points(self, sites: Sites, slab: int = NEW) -> Points:
+        """Return the points at these sites of a slab."""
+        left, right, J, rates = self.slabs[slab]
+        response = sites.integral @ rates
+        response[..., 0] += 1
+        return Points(left + (right - left) * sites.z, sites.value @ J, response)
 
     def correlation(self, now: Points, then: Points, blocks: Array) -> Array:
         """Return C for all pairs of points, from the covariance of their states."""
         driven = now.response @ blocks @ then.response.mT
         return self._free(now.times[..., None], then.times[..., None, :]) + driven
 
-    def squared_force(self, z: Array) -> Array:
-        """Return <u^2> - 2 <u y> + C(t, t) at the fractions `z` of the newest slab."""
-        lags, now = self.rule.lags, self.points(z[:, None])
+    def squared_force(self, sites: Sites) -> Array:
+        """Return <u^2> - 2 <u y> + C(t, t) at these sites of the newest slab."""
+        rule, now, left = self.rule, self.points(sites), self.slabs[NEW].left
         # <u y> integrates e^(s - t) <u(t) u(s)> over two slabs and all before them.
-        spans = [
-            (NEW, self.points(z[:, None] * (1 - lags)), now.times - self.edges[-2])
-        ]
-        overlap = np.zeros_like(z)
-        if len(self.row) > 1:
-            spans += [(OLD, self.points(1 - lags, OLD), np.diff(self.edges[-3:-1]))]
-            overlap += self.rule.interpolate(z) @ self.row[OLD, 1:, 0]
-            overlap *= np.exp(self.edges[-3] - now.times[:, 0])
-        for slab, then, length in spans:
-            integrand = (
-                np.exp(then.times - now.times) * self._near(now, then, slab)[:, 0]
-            )
-            overlap += length * integrand @ self.rule.lag_weights
-        power = self._near(now, now, NEW)[:, 0, 0]
-        return power - 2 * overlap + self._moment(now, NEW)[:, 0]
+        before = self.points(rule.sites(sites.z[:, None] * (1 - rule.lags)))
+        spans = [(NEW, _column(now), before, now.times - left)]
+        overlap = np.zeros_like(now.times)
+        if len(self.slabs) > 1:
+            edge = self.slabs[OLD].left
+            spans += [(OLD, now, self.points(rule.closing, OLD), np.array(left - edge))]
+            overlap += sites.value @ self.row[OLD, 1:, 0] * np.exp(edge - now.times)
+        for slab, first, then, length in spans:
+            drive = self._near(first, then, slab)().reshape(len(overlap), -1)
+            fade = np.exp(then.times - now.times[:, None])
+            overlap += length * ((fade * drive) @ rule.lag_weights)
+        moment = self._free(now.times) + self._driven(now, NEW)
+        return self._power(now) - 2 * overlap + moment
 
-    def _next_width(self) -> float:
+    def heat(self, sites: Sites) -> Array:
+        """Return the integral of <F^2> - sigma^2 / 2 up to these sites.
+
+        The free parts have theirs in closed form. That of y is the integral of
+        <(u - y)^2> = <u^2> - <y^2> - d<y^2>/dt.
+        """
+        now = self.points(sites)
+        free = (self.sigma**2 / 2 - self.start) * np.expm1(-2 * now.times) / 2
+        surplus = self._earlier_surplus + sites.integral @ self._surplus
+        return free + surplus - self._driven(now, NEW)
+
+    def _next_slab(self) -> Slab:
+        """Divide what remains of J's smooth piece evenly, and take the first part."""
+        rule, left = self.rule, self.slabs[NEW].right if self.slabs else 0.0
+        end, width = self.J.smooth_until(left), LONGEST_SLAB
+        while True:
+            parts = math.ceil((end - left) / width * (1 - 1e-9))
+            right = end if parts == 1 else left + (end - left) / parts
+            J = self.J.at(left + (right - left) * rule.nodes)
+            width, allowed = right - left, self._widest(left, J)
+            if width <= allowed * (1 + 1e-6):
+                break
+            width = allowed
+        from_u = width * np.linalg.inv(np.eye(rule.order) + width * rule.running)
+        return Slab(left, right, J, np.column_stack([-from_u.sum(axis=1), from_u]))
+
+    def _widest(self, left: float, J: Array) -> float:
         """Resolve the growth of C, and the first moments in which noise saturates u."""
         moment = self.moments[-1, -1] if len(self.moments) else self.start
-        gain = self.J * self.mixture.mean_slope(self.J**2 * moment)
-        onset = 0.02 / (1 + self.J * min(1 + self.sigma, 10))
-        return min(0.5, 1.5 / max(gain, 1), max(onset, self.edges[-1]))
+        gain = J.max() * self.mixture.mean_slope(J.max() ** 2 * moment)
+        onset = 0.02 / (1 + J.max() * min(1 + self.sigma, 10))
+        return min(1.5 / max(gain, 1), max(onset, left))
 
-    def _free(self, t: Array, s: Array) -> Array:
-        """Return the part of C(t, s) due to x(0) and the noise."""
+    def _free(self, t: Array, s: Array | None = None) -> Array:
+        """Return the part of C(t, s), or of C(t, t), due to x(0) and the noise."""
+        s = t if s is None else s
         built_up = -np.expm1(-2 * np.minimum(t, s)) * np.exp(-np.abs(t - s))
         return self.start * np.exp(-t) * np.exp(-s) + self.sigma**2 / 2 * built_up
 
-    def _moment(self, points: Points, slab: int) -> Array:
+    def _driven(self, points: Points, slab: int) -> Array:
+        """Return <y^2>."""
         own = (self.row if slab == NEW else self.last_row)[-1]
-        driven = np.vecdot(points.response @ own, points.response)
-        return self._free(points.times, points.times) + driven
+        flat = points.response.reshape(-1, len(own))
+        return np.einsum("pk,pk->p", flat @ own, flat).reshape(points.times.shape)
 
-    def _drive(self, now: Points, then: Points, moment: Array, blocks: Array) -> Array:
-        """Return <u u'> between new points and others, whose C(t, t) is `moment`."""
-        return self.mixture.pair_average(
-            self.J**2 * self._moment(now, NEW)[..., None],
-            self.J**2 * moment[..., None, :],
-            self.J**2 * self.correlation(now, then, blocks),
+    def _power(self, now: Points) -> Array:
+        """Return <u^2>."""
+        variance = now.J**2 * (self._free(now.times) + self._driven(now, NEW))
+        stack = variance[:, None, None]
+        return self.mixture.pair_average(variance, variance, stack).ravel()
+
+    def _near(self, now: Points, then: Points, slab: int) -> Callable[[], Array]:
+        """Return a function that gives <u u'> from the current row."""
+        free = self._free(now.times[..., None], then.times[..., None, :])
+        own, other = self._free(now.times), self._free(then.times)
+        both = now.J[..., None] * then.J[..., None, :]
+        flat = now.response.reshape(-1, self.rule.order + 1)
+
+        def drive() -> Array:
+            mapped = (flat @ self.row[slab]).reshape(now.response.shape)
+            return self.mixture.pair_average(
+                now.J**2 * (own + self._driven(now, NEW)),
+                then.J**2 * (other + self._driven(then, slab)),
+                both * (free + np.einsum("...ik,...jk->...ij", mapped, then.response)),
+            )
+
+        return drive
+
+    def _far(self, now: Points) -> Callable[[], Array]:
+        """Return the same for the nodes of all slabs but the newest two."""
+        then = Points(*(values[:-1] for values in self.nodes))
+        free = self._free(now.times[:, None], then.times[:, None])
+        own, other = self._free(now.times), then.J**2 * self.moments[:-1]
+        both = now.J[:, None] * then.J[:, None]
+        maps = np.ascontiguousarray(then.response.mT)
+        return lambda: self.mixture.pair_average(
+            now.J**2 * (own + self._driven(now, NEW)),
+            other,
+            both * (free + now.response @ self.row[:OLD] @ maps),
         )
 
-    def _near(self, now: Points, then: Points, slab: int) -> Array:
-        return self._drive(now, then, self._moment(then, slab), self.row[slab])
+    def _updater(self) -> Callable[[], Array]:
+        """Return a function that gives the projected <u u'> from the current row."""
+        rule, count = self.rule, len(self.slabs)
+        late, early = self.points(rule.late), self.points(rule.early)
+        triangle = self._near(_column(late), _column(early), NEW)
+        if count > 1:
+            opening, closing = self.points(rule.opening), self.points(rule.closing, OLD)
+            corner = self._near(opening, closing, OLD)
+        if count > 2:
+            far = self._far(self.points(rule.own))
+
+        def update() -> Array:
+            drive = np.empty((count, rule.order, rule.order))
+            drive[NEW] = rule.project_triangle(triangle().ravel())
+            if count > 1:
+                drive[OLD] = rule.project_corner(corner())
+            if count > 2:
+                drive[:OLD] = far()
+            return drive
+
+        return update
 
     def _assemble(self, drive: Array) -> Array:
         """Return the row of covariances that follows from its projected <u u'>."""
-        from scipy.linalg import solve_banded
+        from scipy.linalg.lapack import dtbtrs
 
-        row = np.pad(drive, ((0, 0), (1, 0), (1, 0)))
+        row = np.zeros((len(drive), self.rule.order + 1, self.rule.order + 1))
+        row[:, 1:, 1:] = drive
         if len(row) > 1:
             row[:-1, 0] = self.exits[-2] @ self.last_row
             row[-1, 0, 0] = row[-2, 0] @ self.exits[-2]
             # <u y> at each edge is its decayed value at the last, plus that slab's u.
             gained = np.einsum("bij,bj->bi", drive[:-1], self.exits[:-1, 1:])
-            bands = [np.ones(len(gained)), -self.exits[1:, 0]]
-            row[1:, 1:, 0] = solve_banded((1, 0), bands, gained)
+            bands = np.array([np.ones(len(gained)), -self.exits[1:, 0]])
+            row[1:, 1:, 0] = dtbtrs(bands, gained, uplo="L")[0]
             row[-1, 0, 1:] = row[-1, 1:, 0]
         return row
 
-    def _updater(self) -> Callable[[], Array]:
-        """Return a function that gives the projected <u u'> from the current row."""
-        rule, count = self.rule, len(self.exits)
-        nodes = self.points(rule.nodes)
-        far = Points(self.nodes.times[:-1], self.nodes.response[:-1])
-        triangle = self.points(rule.late[:, None]), self.points(rule.early[:, None])
-        if count > 1:
-            corner = self.points(rule.lags), self.points(1 - rule.lags, OLD)
 
-        def update() -> Array:
-            drive = np.empty((count, rule.order, rule.order))
-            drive[:OLD] = self._drive(nodes, far, self.moments[:-1], self.row[:OLD])
-            if count > 1:
-                drive[OLD] = rule.project_corner(self._near(*corner, OLD))
-            drive[NEW] = rule.project_triangle(self._near(*triangle, NEW).ravel())
-            return drive
-
-        return update
+def _column(points: Points) -> Points:
+    """Put each point in a block of its own, to pair it with just one block of others."""
+    return Points(*(values[:, None] for values in points))
 
 
 def _extrapolate(last: Array, before: Array) -> Array:

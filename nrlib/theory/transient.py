@@ -11,8 +11,9 @@ from .. import _checks
 from .._checks import Array
 from .._results import ConvergenceWarning, Result
 from .._transfer import sigmoid
-from ._march import March, Points
+from ._march import March
 from ._mixture import fit_mixture
+from ._protocol import Coupling, Protocol
 
 # The order of the polynomials, and the tolerance of the iteration on each slab. Both
 # tighten together, so that comparing two levels exposes the error of either.
@@ -22,6 +23,7 @@ _LEVELS = ((7, 1e-6), (10, 1e-8), (14, 1e-10), (20, 1e-12))
 class _Solution(NamedTuple):
     correlation: Array
     squared_force: Array
+    heat: Array
     settled: bool
 
 
@@ -41,14 +43,16 @@ class MeanFieldPath(Result):
         C(t, t).
     entropy_flow : ndarray
         The entropy passed to the bath per neuron and unit time; infinite at sigma = 0.
+    heat : ndarray
+        The heat that a neuron has given off up to each time: ``sigma**2 / 2`` times the
+        integral of the flow. It is finite without noise too.
     error : float
-        An estimate of the largest error: relative in C, and as a fraction of
-        ``1 + |entropy_flow|`` in the flow.
+        An estimate of the largest error, in the terms of `rtol`.
     converged : bool
         Whether `error` is within the tolerance asked for.
     """
 
-    J: float
+    J: Coupling
     sigma: float
     initial_second_moment: float
     transfer: str
@@ -56,12 +60,13 @@ class MeanFieldPath(Result):
     correlation: Array
     second_moment: Array
     entropy_flow: Array
+    heat: Array
     error: float
     converged: bool
 
 
 def solve_transient(
-    J: float,
+    J: Coupling,
     sigma: float,
     duration: float,
     *,
@@ -71,8 +76,8 @@ def solve_transient(
 ) -> MeanFieldPath:
     r"""Solve the two-time mean field from a given start.
 
-    The input :math:`\eta` is Gaussian with correlation :math:`J^2 C` and independent
-    of :math:`x(0)`, so with :math:`u = \tanh\eta` the equation for C closes:
+    The input :math:`\eta` is Gaussian with correlation :math:`J(t) J(t') C` and
+    independent of :math:`x(0)`, so with :math:`u = \tanh\eta` the equation closes:
 
     .. math::
 
@@ -83,19 +88,24 @@ def solve_transient(
 
     Parameters
     ----------
-    J : float
-        The scale of the couplings, at most 100.
+    J : float or callable
+        The scale of the couplings, from 0 to 100, or a function that gives it for one
+        time. That may have jumps and corners, which the solver finds. It can miss a
+        pulse that is shorter than 0.01, and than a thousandth of the duration.
     sigma : float
         The amplitude of the noise.
     duration : float
         The last time, at most 1000.
     initial_second_moment : float
         The mean of x(0)**2, not its variance. It is 1/3 for x(0) uniform on [0, 1].
+        This starts afresh, with states that know nothing of W, and does not continue
+        an earlier run. To change J on the way, pass one function for the whole time.
     transfer : str
         The transfer function, such as "tanh" or "erf".
     rtol : float
-        The tolerance: ``rtol * (1 + |s|)`` in the flow s, and relative in every
-        C(t, t') down to correlation coefficients of 1e-6.
+        The tolerance: ``rtol * (1 + |s|)`` in the flow s, the integral of that in
+        the heat, and relative in every C(t, t') down to correlation coefficients of
+        1e-6.
 
     Returns
     -------
@@ -110,7 +120,7 @@ def solve_transient(
     -----
     The equation is causal, so it is marched in slabs of time, with polynomials on
     each. Their degree is raised until two successive solutions agree within `rtol`,
-    and the finer is returned. A duration of 50 takes a few seconds. The cost of longer
+    and the finer is returned. A duration of 50 takes under a second. The cost of longer
     ones grows as the square of the duration. Strong coupling with strong noise limits
     the tolerance that can be reached to about 1e-5.
 
@@ -120,8 +130,12 @@ def solve_transient(
     >>> path = nrlib.solve_transient(J=2.0, sigma=0.01, duration=3.0)
     >>> print(f"{path.second_moment[-1]:.4f} {path.entropy_flow[-1]:.0f}")
     0.2918 1319
+    >>> ramp = nrlib.solve_transient(
+    ...     lambda t: t / 4, 0.1, 10, initial_second_moment=0.005, transfer="erf"
+    ... )
+    >>> print(f"{ramp.heat[-1]:.5f}")
+    0.22223
     """
-    J = _checks.number("J", J, high=100)
     sigma = _checks.number("sigma", sigma, high=1e6)
     duration = _checks.number("duration", duration, low=1e-12, high=1000)
     start = _checks.number("initial_second_moment", initial_second_moment, high=1e12)
@@ -129,12 +143,13 @@ def solve_transient(
     if sigma**2 == 0 and start == 0:
         raise ValueError("sigma and initial_second_moment must not both be zero")
     mixture, times = fit_mixture(sigmoid(transfer)), _round_times(duration)
+    protocol = Protocol(J, duration, rtol / 100)
 
     coarse, error = None, math.inf
     for order, tolerance in _LEVELS:
-        fine = _run(March(J, sigma, start, mixture, order), times, tolerance)
+        fine = _run(March(protocol, sigma, start, mixture, order), times, tolerance)
         if coarse is not None:
-            error = _difference(coarse, fine, sigma) + mixture.error
+            error = _difference(coarse, fine, sigma, times) + mixture.error
         if error <= rtol:
             break
         coarse = fine
@@ -151,7 +166,7 @@ def solve_transient(
             else np.full_like(times, np.inf)
         )
     return MeanFieldPath(
-        J=J,
+        J=protocol.given,
         sigma=sigma,
         initial_second_moment=start,
         transfer=transfer,
@@ -159,6 +174,7 @@ def solve_transient(
         correlation=fine.correlation,
         second_moment=fine.correlation.diagonal().copy(),
         entropy_flow=flow,
+        heat=fine.heat,
         error=error,
         converged=error <= rtol,
     )
@@ -173,35 +189,40 @@ def _round_times(duration: float) -> Array:
 
 def _run(march: March, times: Array, tolerance: float) -> _Solution:
     """March to the last of `times`, and record the solution at each."""
-    correlation, force = np.zeros((len(times), len(times))), np.empty_like(times)
+    correlation, (force, heat) = np.zeros((len(times),) * 2), np.empty((2, len(times)))
     response = np.empty((len(times), 1, march.rule.order + 1))
     slab = np.empty(len(times), dtype=int)
     first, settled = 0, True
     while first < len(times):
-        settled &= march.advance(times[-1], tolerance)
-        left, right = march.edges[-2:]
+        settled &= march.advance(tolerance)
+        left, right = march.slabs[-1][:2]
         last = int(np.searchsorted(times, right, side="right"))
-        z = (times[first:last] - left) / (right - left)
-        now = march.points(z)
+        if last == first:
+            continue
+        sites = march.rule.sites((times[first:last] - left) / (right - left))
+        now = march.points(sites)
         response[first:last, 0], slab[first:last] = now.response, len(march.row) - 1
-        then = Points(times[:last, None], response[:last])
+        then = now._replace(times=times[:last, None], response=response[:last])
         columns = march.correlation(now, then, march.row[slab[:last]])
         correlation[first:last, :last] = columns[..., 0].T
-        force[first:last] = march.squared_force(z)
+        force[first:last] = march.squared_force(sites)
+        heat[first:last] = march.heat(sites)
         first = last
     correlation = np.tril(correlation) + np.tril(correlation, -1).T
-    return _Solution(correlation, force, settled)
+    return _Solution(correlation, force, heat, settled)
 
 
-def _difference(coarse: _Solution, fine: _Solution, sigma: float) -> float:
+def _difference(
+    coarse: _Solution, fine: _Solution, sigma: float, times: Array
+) -> float:
     """Return the largest difference between two solutions, as `rtol` measures it."""
     if not fine.settled:
         return math.inf
-    spread = np.sqrt(np.abs(fine.correlation.diagonal()))
-    in_correlation = np.abs(fine.correlation - coarse.correlation) / (
-        np.abs(fine.correlation) + 1e-6 * np.outer(spread, spread) + 1e-250
+    spread, bath = np.sqrt(np.abs(fine.correlation.diagonal())), sigma**2 / 2
+    scales = (
+        np.abs(fine.correlation) + 1e-6 * np.outer(spread, spread),
+        bath + np.abs(fine.squared_force - bath),
+        bath * times + np.abs(fine.heat),
     )
-    in_flow = np.abs(fine.squared_force - coarse.squared_force) / (
-        sigma**2 / 2 + np.abs(fine.squared_force - sigma**2 / 2) + 1e-250
-    )
-    return float(np.max([in_correlation.max(), in_flow.max()]))
+    triples = zip(fine[:3], coarse[:3], scales, strict=True)
+    return float(np.max([np.max(abs(a - b) / (size + 1e-250)) for a, b, size in triples]))

@@ -1,0 +1,86 @@
+"""A coupling that changes with time, and the places where it jumps or bends."""
+
+import bisect
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .._checks import Array, at_time, number
+from ._quadrature import gauss
+
+Coupling = float | Callable[[float], float]
+
+LARGEST = 100
+SPACING, FEWEST_LOOKS = 0.01, 1000
+"""A function is looked at this often, and at least so many times."""
+MOST_PIECES = 2000
+ORDER = 8
+
+
+class Protocol:
+    """J from time 0 to `duration`, as pieces that a polynomial fits to `rtol`."""
+
+    def __init__(self, J: Coupling, duration: float, rtol: float) -> None:
+        self.given = J if callable(J) else number("J", J, high=LARGEST)
+        self.edges = [0.0] if callable(J) else [0.0, duration]
+        if not callable(J):
+            return
+        looks = max(FEWEST_LOOKS, math.ceil(duration / SPACING))
+        self._times = np.linspace(0, duration, looks + 1)
+        self._values = self.at(self._times)
+        self._allowed = max(rtol, 1e-12) * self._values.max()
+        while (left := self.edges[-1]) < duration:
+            self.edges.append(self._reach(left, duration))
+            stuck = len(self.edges) > 4 and left - self.edges[-5] < 1e-30 + 1e-13 * left
+            if stuck or len(self.edges) > MOST_PIECES + 1:
+                raise ValueError(
+                    f"J is too rough by time {left:g}: it must give the same value "
+                    f"each time that it is called, and have at most {MOST_PIECES} "
+                    "jumps, corners and turns"
+                )
+
+    def at(self, times: Array) -> Array:
+        """Return J at these times."""
+        if not callable(J := self.given):
+            return np.full(len(times), J)
+        return np.array([self._value(J, t) for t in times.tolist()])
+
+    def smooth_until(self, time: float) -> float:
+        """Return the end of the piece that goes on from `time`."""
+        return self.edges[bisect.bisect_right(self.edges, time)]
+
+    @staticmethod
+    def _value(J: Callable[[float], float], time: float) -> float:
+        value = J(time)
+        if isinstance(value, float) and 0 <= value <= LARGEST:
+            return value
+        return number(at_time("J", time), value, high=LARGEST)
+
+    def _reach(self, left: float, duration: float) -> float:
+        """Return the furthest end of a piece, by doubling and then bisection.
+
+        It stops on the last float before a jump. So a time on the jump itself falls on
+        the side where the function puts it.
+        """
+        good, bad = np.nextafter(left, duration), min(left + 0.5, duration)
+        while self._fits(left, bad):
+            if bad == duration:
+                return duration
+            good, bad = bad, min(2 * bad - left, duration)
+        for _ in range(110):
+            middle = (good + bad) / 2
+            if not good < middle < bad:
+                break
+            good, bad = (middle, bad) if self._fits(left, middle) else (good, middle)
+        return float(good)
+
+    def _fits(self, left: float, right: float) -> bool:
+        """Say whether J is a polynomial after `left`, up to and including `right`."""
+        rule, first = gauss(ORDER), max(np.nextafter(left, right), 1e-25 * right)
+        inside = slice(*np.searchsorted(self._times, [first, right]))
+        times = np.append(self._times[inside], [first, right])
+        values = np.append(self._values[inside], self.at(times[-2:]))
+        nodes = self.at(np.maximum(left + (right - left) * rule.nodes, first))
+        fitted = rule.interpolate((times - left) / (right - left)) @ nodes
+        return bool(np.abs(fitted - values).max() <= self._allowed)
