@@ -91,17 +91,22 @@ def generator(rng: Seed) -> np.random.Generator:
         ) from None
 
 
-def fits_in_memory(size: float, request: str) -> None:
-    """Refuse `size` bytes if past the limit. `request` names the arguments at fault."""
+def memory_limit() -> float:
+    """Return the most bytes that one call may allocate."""
     setting = os.environ.get("NRLIB_MEMORY_GIB") or MEMORY_GIB
     try:
-        limit = positive("NRLIB_MEMORY_GIB", float(setting))
+        return positive("NRLIB_MEMORY_GIB", float(setting)) * 2**30
     except ValueError:
         raise ValueError(
             f"NRLIB_MEMORY_GIB must be a positive number, such as 32; got {setting!r}"
         ) from None
-    if size > limit * 2**30:
+
+
+def fits_in_memory(size: float, request: str) -> None:
+    """Refuse `size` bytes if past the limit. `request` names the arguments at fault."""
+    if size > (limit := memory_limit()):
         raise ValueError(
             f"{request} would need {size / 2**30:.3g} GiB of memory; the limit is "
-            f"{limit:g} GiB, which the environment variable NRLIB_MEMORY_GIB can raise"
+            f"{limit / 2**30:g} GiB, which the environment variable NRLIB_MEMORY_GIB "
+            "can raise"
         )

@@ -4,14 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
 from numba.extending import overload
 
+from ._progress import CompileNotice
 from ._source import FINGERPRINT
 
 COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 """False under NUMBA_DISABLE_JIT=1, when jitted functions run as plain Python."""
 INNER_LOOP: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 """Options for a function that allocates nothing, and so need not count references."""
+
+event.register("numba:compile", CompileNotice())
 
 
 def jit(**options: Any) -> Callable[[Any], Any]:

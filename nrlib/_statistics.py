@@ -1,5 +1,7 @@
 """Error bars for correlated time series, and the end of a transient."""
 
+import math
+
 import numpy as np
 
 from ._checks import Array
@@ -28,6 +30,11 @@ def standard_error(series: Array) -> Array:
 def estimate(series: Array) -> Estimate[float]:
     """Return the mean of a series of batch means, with its standard error."""
     return Estimate(float(series.mean()), float(standard_error(series)))
+
+
+def widened(value: Estimate[float], error: float) -> Estimate[float]:
+    """Add an independent error to the standard error."""
+    return Estimate(value.mean, math.hypot(value.stderr, error))
 
 
 def transient_length(series: Array, negligible: float = 0.0) -> int:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Seed, number, positive
+from .._progress import Progress
 from .._results import Estimate
-from .._statistics import estimate, standard_error
+from .._statistics import estimate, standard_error, widened
 from .._transfer import Transfer
 from .inputs import Matrix, make_model, make_start
 from .production import Production
-from .progress import Progress
 from .results import ByNeuron, RunResult, labelled, recorded
 from .run import Goal, Task, average
 from .run.rules import FEWEST_BATCHES
@@ -169,17 +169,19 @@ def measure(
     with Progress("measure") as progress:
         outcome = average(task, progress, dt=dt, longest_step=longest, warn=warn)
     shares = production.shares(outcome.means)
+    temperature = model.sigma**2 / 2
+    heat_rate = estimate(np.mean(shares * temperature, axis=1))
     return Measurement(
         **recorded(model, x0=start, final_state=stepper.x),
         dt=stepper.dt,
         rtol=goal.rtol,
         atol=goal.atol,
         entropy_production=outcome.value,
-        heat_rate=estimate(np.mean(shares * model.sigma**2 / 2, axis=1)),
+        heat_rate=widened(heat_rate, outcome.bias * float(temperature.mean())),
         second_moment=estimate(outcome.means.square.mean(axis=1)),
         by_neuron=Estimate(
             labelled(model, shares.mean(axis=0)),
-            labelled(model, standard_error(shares)),
+            labelled(model, np.hypot(standard_error(shares), outcome.bias)),
         ),
         duration=outcome.duration,
         warmup=outcome.warmup,

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Array, Seed, positive
+from .._progress import Progress
 from .._results import ConvergenceWarning, Estimate, Result
 from .._transfer import Transfer
 from .growth import Growth, rests_on_a_kink
 from .inputs import Matrix, make_model, make_start
-from .progress import Progress
 from .results import RunResult, recorded
 from .run import Goal, Task, average
 from .stability import require_stable

@@ -126,6 +126,13 @@ class Model:
         target_change(self.terms(self.loops), slope, v, du, spare)
         return (du - v) / self.tau
 
+    def jacobian(self, slope: Array) -> Array:
+        """Return the Jacobian of F as a dense matrix."""
+        slopes = slope if self.form == "current" else slope[:, None]
+        A = weights.as_dense(self.W) * (self.gain * slopes)
+        A[np.diag_indices(self.N)] -= 1
+        return np.divide(A, self.tau[:, None], out=A)
+
     def divergence(self, slope: Array) -> Array:
         """Return each neuron's share of the divergence, dF_i / dx_i."""
         return (self.self_coupling * slope - 1) / self.tau

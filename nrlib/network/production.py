@@ -9,6 +9,8 @@ of F + k x. Without self-coupling the first factor is then (u - <u>) / tau.
 
 In slow motion (k x - c) F is mostly the derivative of k x^2 / 2 - c x. That swing
 averages to zero but makes batches scatter, so as much of it is taken off as helps.
+
+Where `control` has a term that cancels more of the noise, the total uses that instead.
 """
 
 from typing import NamedTuple
@@ -16,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._checks import Array
+from .control import Control, fit_control, fitting_work
 from .run import Observable
 from .steppers import Means
 
@@ -40,15 +43,35 @@ class Production(Observable[Constants]):
         k = -self.model.divergence(means.slope.mean(axis=0))
         return Constants(k, means.force.mean(axis=0) + k * means.x.mean(axis=0))
 
+    def control(self, means: Means, x: Array, budget: float) -> Control | None:
+        affordable = fitting_work(self.model.N) <= budget
+        return fit_control(self.model, means, x) if affordable else None
+
     def values(self, means: Means, fit: Constants) -> Array:
+        if means.probe.size:
+            return self.series(means)
         return self._rate(means, fit, TOTAL) / self.model.N
 
     def series(self, means: Means) -> Array:
-        return self._without_swing(means, TOTAL) / self.model.N
+        model = self.model
+        if not means.probe.size:
+            return self._without_swing(means, TOTAL) / model.N
+        work = np.einsum(TOTAL, means.force_square, 2 / model.sigma**2)
+        total = work + model.divergence(means.slope).sum(axis=1) - means.probe[:, 0]
+        return total / model.N
 
     def shares(self, means: Means) -> Array:
-        """Return each neuron's s in each batch. Their mean is the `series`."""
-        return self._without_swing(means, EACH)
+        """Return each neuron's s in each batch. Their mean is the `series`.
+
+        What a control changes in the total has mean zero, so any division of it among
+        the neurons is fair. It goes to those with the most noise.
+        """
+        shares = self._without_swing(means, EACH)
+        if means.probe.size:
+            change = self.model.N * self.series(means) - shares.sum(axis=1)
+            noise = shares.var(axis=0) + 1e-300
+            shares += change[:, None] * (noise / noise.sum())
+        return shares
 
     def evident_bias(self, means: Means, dt: float) -> float:
         """Return the error in s that a smoothly varying u implies.

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import Array, Seed, fits_in_memory, number, positive
+from .._progress import Progress
 from .._results import ConvergenceWarning
 from .._transfer import Transfer
 from .inputs import Matrix, make_model, make_start
 from .model import Model
-from .progress import Progress
 from .results import RunResult, recorded
 from .run import path
 from .run.divergence import blame, diverged, refuse_runaway, runaway

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._checks import Array, fits_in_memory
-from .._jit import compiled_twin
+from .._jit import INNER_LOOP, compiled_twin, jit
 
 Weights: TypeAlias = "NDArray[Any] | sparse.csr_array"
 """A checked W: the caller's own array, of any real type, or float64 sparse rows."""
@@ -66,14 +66,11 @@ def as_rows(W: Weights) -> Rows:
         values, starts, columns = W, np.empty(0), np.empty(0)
     else:
         values, starts, columns = W.data, W.indptr, W.indices
-    rows = Rows(
-        np.ascontiguousarray(values, np.float64).reshape(-1).view(),
-        starts.astype(np.int64),
-        np.ascontiguousarray(columns, np.int32).view(),
+    return Rows(
+        frozen(values).reshape(-1),
+        frozen(starts, np.int64),
+        frozen(columns, np.int32),
     )
-    for array in rows:  # numba would compile again for an array that is read-only
-        array.flags.writeable = False
-    return rows
 
 
 def product(W: Weights, x: Array) -> Array:
@@ -83,11 +80,26 @@ def product(W: Weights, x: Array) -> Array:
     """
     if not isinstance(W, np.ndarray):
         return W @ x
-    rows = max(1, 2**16 // len(W))
-    parts = (W[start : start + rows] for start in range(0, len(W), rows))
-    return np.concatenate(
-        [np.einsum("ij,j", np.ascontiguousarray(p, np.float64), x) for p in parts]
-    )
+    rows, out = max(1, 2**17 // len(W)), np.empty(len(W))
+    for start in range(0, len(W), rows):
+        _dot_rows(frozen(W[start : start + rows]), frozen(x), out[start:])
+    return out
+
+
+def frozen(array: Any, dtype: Any = np.float64) -> Any:
+    """Return a read-only view, since numba would compile again for each kind."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+@jit(fastmath={"reassoc", "contract"}, **INNER_LOOP)
+def _dot_rows(rows: Array, x: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        total = 0.0
+        for j in range(len(x)):
+            total += rows[i, j] * x[j]
+        out[i] = total
 
 
 def multiply(W: Weights, x: Array, out: Array) -> None:

@@ -27,7 +27,7 @@ class Rule(Gauss):
 
     def __init__(self, order: int) -> None:
         super().__init__(order)
-        roots = gauss(2 * order + 4)
+        roots = gauss(2 * order)
         self.lags, self.lag_weights = roots.nodes**2, 2 * roots.nodes * roots.weights
         self.own, self.end = self.sites(self.nodes), self.sites(np.ones(1))
         self.opening, self.closing = self.sites(self.lags), self.sites(1 - self.lags)

@@ -18,12 +18,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .._checks import Array
+from .._jit import INNER_LOOP, jit
 from ._collocation import Sites, rule_of
 from ._mixture import Mixture
 from ._protocol import Protocol
 
 NEW, OLD = -1, -2  # the newest slab, and the one before it
 LONGEST_SLAB = 0.5
+FAINT = 1e-5
+"""Below this correlation coefficient, the iteration's tolerance is absolute."""
 
 
 class Slab(NamedTuple):
@@ -56,8 +59,9 @@ class March:
         none = np.empty((0, order))
         self.nodes = Points(none, none, np.empty((0, order, order + 1)))
         self.moments = none  # C(t, t) at the nodes
+        self.powers = np.empty(0)  # the least <u^2> on each slab
         self.row = self.last_row = np.empty((0, order + 1, order + 1))
-        self._surplus = np.zeros(order)  # <u^2> - <y^2> at the newest nodes, times dt/dz
+        self._surplus = np.zeros(order)  # (<u^2> - <y^2>) dt/dz on the newest slab
         self._earlier_surplus = 0.0  # its integral over all other slabs
 
     def advance(self, tolerance: float) -> bool:
@@ -68,11 +72,12 @@ class March:
         self.last_row = self.row
         update = self._updater()
         self.row = self._assemble(drive)
-        change = 0.0
+        own = np.append(self.powers, self.powers[-1:] if len(self.powers) else 0)
+        faint, change = FAINT * np.sqrt(own * own[-1]) + 1e-280, 0.0
         for _ in range(100):
             drive, previous, earlier = update(), drive, change
             self.row = self._assemble(drive)
-            size = np.abs(drive).max(axis=(1, 2)) + 1e-280
+            size = np.abs(drive).max(axis=(1, 2)) + faint
             change = np.max(np.abs(drive - previous).max(axis=(1, 2)) / size)
             # The changes to come shrink at least as fast as the last one did.
             share = change / (earlier - change) if earlier > 2 * change else 1
@@ -83,8 +88,10 @@ class March:
         self.nodes = Points(*(np.concatenate([old, add[None]]) for old, add in pairs))
         driven = self._driven(new, NEW)
         self.moments = np.vstack([self.moments, self._free(new.times) + driven])
-        self._earlier_surplus += self.rule.weights @ self._surplus
-        self._surplus = (slab.right - slab.left) * (self._power(new) - driven)
+        power = self._power(new)
+        self.powers = np.append(self.powers, power.min())
+        self._earlier_surplus += float(self.rule.weights @ self._surplus)
+        self._surplus = (slab.right - slab.left) * (power - driven)
         return settled
 
     def points(self, sites: Sites, slab: int = NEW) -> Points:
@@ -95,9 +102,9 @@ class March:
         return Points(left + (right - left) * sites.z, sites.value @ J, response)
 
     def correlation(self, now: Points, then: Points, blocks: Array) -> Array:
-        """Return C for all pairs of points, from the covariance of their states."""
+        """Return C with earlier points, from the covariance of their states."""
         driven = now.response @ blocks @ then.response.mT
-        return self._free(now.times[..., None], then.times[..., None, :]) + driven
+        return self._free_pairs(now, then) + driven
 
     def squared_force(self, sites: Sites) -> Array:
         """Return <u^2> - 2 <u y> + C(t, t) at these sites of the newest slab."""
@@ -150,11 +157,15 @@ class March:
         onset = 0.02 / (1 + J.max() * min(1 + self.sigma, 10))
         return min(1.5 / max(gain, 1), max(onset, left))
 
-    def _free(self, t: Array, s: Array | None = None) -> Array:
-        """Return the part of C(t, s), or of C(t, t), due to x(0) and the noise."""
-        s = t if s is None else s
-        built_up = -np.expm1(-2 * np.minimum(t, s)) * np.exp(-np.abs(t - s))
-        return self.start * np.exp(-t) * np.exp(-s) + self.sigma**2 / 2 * built_up
+    def _free(self, t: Array) -> Array:
+        """Return the part of C(t, t) that is due to x(0) and the noise."""
+        return self.start * np.exp(-2 * t) - self.sigma**2 / 2 * np.expm1(-2 * t)
+
+    def _free_pairs(self, now: Points, then: Points) -> Array:
+        """Return that part of C(t, t') for all pairs, if t' is not after t."""
+        earlier, edge = then.times[..., None, :], self.slabs[NEW].left
+        fade = np.exp(edge - now.times[..., None])
+        return fade * (np.exp(earlier - edge) * self._free(earlier))
 
     def _driven(self, points: Points, slab: int) -> Array:
         """Return <y^2>."""
@@ -170,7 +181,7 @@ class March:
 
     def _near(self, now: Points, then: Points, slab: int) -> Callable[[], Array]:
         """Return a function that gives <u u'> from the current row."""
-        free = self._free(now.times[..., None], then.times[..., None, :])
+        free = self._free_pairs(now, then)
         own, other = self._free(now.times), self._free(then.times)
         both = now.J[..., None] * then.J[..., None, :]
         flat = now.response.reshape(-1, self.rule.order + 1)
@@ -188,7 +199,7 @@ class March:
     def _far(self, now: Points) -> Callable[[], Array]:
         """Return the same for the nodes of all slabs but the newest two."""
         then = Points(*(values[:-1] for values in self.nodes))
-        free = self._free(now.times[:, None], then.times[:, None])
+        free = self._free_pairs(now, then)
         own, other = self._free(now.times), then.J**2 * self.moments[:-1]
         both = now.J[:, None] * then.J[:, None]
         maps = np.ascontiguousarray(then.response.mT)
@@ -222,23 +233,27 @@ class March:
 
     def _assemble(self, drive: Array) -> Array:
         """Return the row of covariances that follows from its projected <u u'>."""
-        from scipy.linalg.lapack import dtbtrs
-
         row = np.zeros((len(drive), self.rule.order + 1, self.rule.order + 1))
         row[:, 1:, 1:] = drive
         if len(row) > 1:
             row[:-1, 0] = self.exits[-2] @ self.last_row
             row[-1, 0, 0] = row[-2, 0] @ self.exits[-2]
-            # <u y> at each edge is its decayed value at the last, plus that slab's u.
-            gained = np.einsum("bij,bj->bi", drive[:-1], self.exits[:-1, 1:])
-            bands = np.array([np.ones(len(gained)), -self.exits[1:, 0]])
-            row[1:, 1:, 0] = dtbtrs(bands, gained, uplo="L")[0]
+            _carry(row, self.exits)
             row[-1, 0, 1:] = row[-1, 1:, 0]
         return row
 
 
+@jit(**INNER_LOOP)
+def _carry(row: Array, exits: Array) -> None:
+    """Set <u y> at each edge from the state of the slab that ends there."""
+    for slab in range(1, len(row)):
+        for i in range(1, row.shape[1]):
+            for j in range(row.shape[2]):
+                row[slab, i, 0] += row[slab - 1, i, j] * exits[slab - 1, j]
+
+
 def _column(points: Points) -> Points:
-    """Put each point in a block of its own, to pair it with just one block of others."""
+    """Put each point in a block of its own, to pair it with one block of others."""
     return Points(*(values[:, None] for values in points))
 
 

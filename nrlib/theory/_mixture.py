@@ -11,16 +11,19 @@ quadrature, this stays accurate at any variance and as rho tends to 1.
 
 import functools
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy import special
 
 from .._checks import Array
-from .._jit import jit
+from .._jit import INNER_LOOP, jit
 from .._transfer import Sigmoid
 
-_ORDERS = np.arange(24)
+_TERMS = 20
+_ORDERS = np.arange(_TERMS)
 _ARCSINE_SERIES = special.binom(2 * _ORDERS, _ORDERS) / 4.0**_ORDERS / (2 * _ORDERS + 1)
 # arccos(x) / sqrt(1 - x) is smooth from 0 to 1. This polynomial gives it to 1e-12, and
 # unlike the library's arcsine it can be evaluated for several x at once.
@@ -31,7 +34,7 @@ _ARCCOSINE = tuple(
 )
 _SERIES_ERROR = 1e-11
 _AT_ONCE = 64
-_FAST = {"error_model": "numpy", "fastmath": {"contract"}}
+_FAST = INNER_LOOP | {"fastmath": {"contract"}}
 
 
 @dataclass(frozen=True)
@@ -53,88 +56,99 @@ class Mixture:
         The variances are `first[b, i]` and `second[b, j]`. All b may share one `first`.
         """
         stack = covariance.reshape(-1, *covariance.shape[-2:])
-        sides = first.ravel(), second.ravel()
-        return _average(self.weights, self.gains, *sides, stack).reshape(
-            covariance.shape
-        )
+        sides = self._side(first), self._side(second)
+        average = np.empty(covariance.shape)
+        room = np.empty((2 * len(self.gains) + 2, _AT_ONCE))
+        _average(self.weights, *sides, stack, average.reshape(-1), room)
+        return average
+
+    def _side(self, variance: Array) -> "_Side":
+        points = variance.size
+        r, moments = np.empty((len(self.gains), points)), np.zeros((_TERMS, points))
+        side = _Side(np.empty(points), r, moments)
+        _expand(self.weights, self.gains, variance.ravel(), side)
+        return side
+
+
+class _Side(NamedTuple):
+    """What the average needs of each point."""
+
+    spread: Array  # the standard deviation
+    r: Array  # [error function, point]
+    moments: Array  # the weighted sums of r, r^3, r^5, ... over the error functions
 
 
 @jit(**_FAST)
-def _expand(weights: Array, gains: Array, variance: Array) -> tuple[Array, Array]:
-    """Return r[k, point], and the weighted sums over k of r, r^3, r^5, ..."""
-    points = len(variance)
-    r, power = np.empty((len(gains), points)), np.empty(points)
-    moments = np.zeros((len(_ORDERS), points))
-    largest = variance.max()
+def _expand(weights: Array, gains: Array, variance: Array, side: _Side) -> None:
+    power, r, moments = side.spread, side.r, side.moments
     for k in range(len(gains)):
-        for p in range(points):
-            load = 2 * gains[k] ** 2 * max(variance[p], 0.0)
+        for p in range(len(variance)):
+            load = 2 * gains[k] ** 2 * abs(variance[p])
             r[k, p] = np.sqrt(load / (1 + load))
             power[p] = weights[k] * r[k, p]
-        for order in range(len(_ORDERS)):
-            for p in range(points):
+        for order in range(_TERMS):
+            for p in range(len(variance)):
                 moments[order, p] += power[p]
                 power[p] *= r[k, p] ** 2
-            if (2 * gains[k] ** 2 * largest) ** (order + 1) < 1e-17:
-                break
-    return r, moments
+    for p in range(len(variance)):
+        side.spread[p] = np.sqrt(abs(variance[p]))
 
 
 @jit(**_FAST)
 def _average(
-    weights: Array, gains: Array, first: Array, second: Array, covariance: Array
-) -> Array:
-    """Sum the arcsines' Taylor series, which separates, wherever that converges."""
+    weights: Array, a: _Side, b: _Side, covariance: Array, average: Array, room: Array
+) -> None:
+    """Sum the arcsines' Taylor series, which separates, wherever that converges.
+
+    Other pairs wait in `room`: their two sets of r, their place, and then their sum.
+    """
     blocks, rows, columns = covariance.shape
-    r1, moments1 = _expand(weights, gains, first)
-    r2, moments2 = _expand(weights, gains, second)
-    scale1, scale2 = np.sqrt(np.abs(first)), np.sqrt(np.abs(second))
-    average, waiting = np.empty(covariance.size), 0
-    places = np.empty(_AT_ONCE, np.intp)
-    left, right = np.empty((len(r1), _AT_ONCE)), np.empty((len(r1), _AT_ONCE))
-    for b in range(blocks):
+    K, waiting, place = len(weights), 0, 0
+    for block in range(blocks):
         for row in range(rows):
-            i = (b * rows + row) % len(first)
+            i = (block * rows + row) % len(a.spread)
             for column in range(columns):
-                j, place = b * columns + column, (b * rows + row) * columns + column
-                rho = covariance[b, row, column] / max(scale1[i] * scale2[j], 1e-300)
-                rho = min(max(rho, -1.0), 1.0)
-                ratio = (rho * r1[-1, i] * r2[-1, j]) ** 2  # bounds that of two terms
+                j = block * columns + column
+                rho = covariance[block, row, column]
+                rho /= max(a.spread[i] * b.spread[j], abs(rho), 1e-300)
+                ratio = (rho * a.r[-1, i] * b.r[-1, j]) ** 2  # bounds that of two terms
                 total, power, summed = 0.0, 1.0, False
-                for k in range(len(_ORDERS)):
-                    term = power * _ARCSINE_SERIES[k] * moments1[k, i] * moments2[k, j]
+                for k in range(_TERMS):
+                    term = (
+                        power * _ARCSINE_SERIES[k] * a.moments[k, i] * b.moments[k, j]
+                    )
                     total, power = total + term, power * rho**2
                     if term * ratio <= _SERIES_ERROR * (1 - ratio) * total:
                         summed = True
                         break
                 average[place] = 2 / np.pi * rho * total
                 if not summed:
-                    for k in range(len(r1)):
-                        left[k, waiting] = abs(rho) * r1[k, i]
-                        right[k, waiting] = r2[k, j]
-                    places[waiting], waiting = place, waiting + 1
-                if waiting == _AT_ONCE or (waiting > 0 and place == len(average) - 1):
-                    _sum_arcsines(weights, left, right, places[:waiting], average)
+                    for k in range(K):
+                        room[k, waiting] = abs(rho) * a.r[k, i]
+                        room[K + k, waiting] = b.r[k, j]
+                    room[-2, waiting], room[-1, waiting] = place, 0
+                    waiting += 1
+                place += 1
+                if waiting == _AT_ONCE or place == len(average):
+                    _sum_arcsines(weights, room, waiting, average)
                     waiting = 0
-    return average
 
 
-@jit(**_FAST)
-def _sum_arcsines(
-    weights: Array, left: Array, right: Array, places: Array, average: Array
-) -> None:
-    """Replace `average` at these places by the whole double sum. It keeps its sign."""
-    total = np.zeros(len(places))
-    for k in range(len(weights)):
-        for m in range(len(weights)):
-            weight = weights[k] * weights[m]
-            for p in range(len(total)):
-                x, factor = left[k, p] * right[m, p], 0.0
+@register_jitable(**_FAST)
+def _sum_arcsines(weights: Array, room: Array, pairs: int, average: Array) -> None:
+    """Give the pairs that wait their whole double sum. Each keeps its sign."""
+    K, total = len(weights), room[-1]
+    for k in range(K):
+        for m in range(K):
+            weight, left, right = weights[k] * weights[m], room[k], room[K + m]
+            for p in range(pairs):
+                x, factor = left[p] * right[p], 0.0
                 for coefficient in _ARCCOSINE:
                     factor = factor * x + coefficient
                 total[p] += weight * (1 - 2 / np.pi * np.sqrt(1 - x) * factor)
-    for p in range(len(total)):
-        average[places[p]] = np.copysign(total[p], average[places[p]])
+    for p in range(pairs):
+        place = int(room[-2, p])
+        average[place] = np.copysign(total[p], average[place])
 
 
 @functools.cache

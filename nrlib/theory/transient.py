@@ -225,4 +225,5 @@ def _difference(
         bath * times + np.abs(fine.heat),
     )
     triples = zip(fine[:3], coarse[:3], scales, strict=True)
-    return float(np.max([np.max(abs(a - b) / (size + 1e-250)) for a, b, size in triples]))
+    errors = [np.max(abs(a - b) / (scale + 1e-250)) for a, b, scale in triples]
+    return float(np.max(errors))

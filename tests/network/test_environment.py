@@ -71,8 +71,8 @@ print(*nrlib.simulate(W, 0.1, 2, dt=0.05, form="current", rng=0).final_state)
 
 def test_a_run_leaves_the_start_method_alone():
     python("""
-import multiprocessing, sys, nrlib, nrlib.network.progress
-nrlib.network.progress.DELAY, sys.stderr.isatty = 0, lambda: True
+import multiprocessing, sys, nrlib, nrlib._progress
+nrlib._progress.DELAY, sys.stderr.isatty = 0, lambda: True
 nrlib.measure(nrlib.random_couplings(600, 0.5, rng=0), 0.1, rng=0)
 assert "tqdm" in sys.modules
 multiprocessing.set_start_method("spawn")

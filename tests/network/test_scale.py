@@ -37,10 +37,10 @@ def test_ctrl_c_stops_an_endless_run():
     script = """
 import signal, nrlib
 signal.signal(signal.SIGINT, signal.default_int_handler)
-nrlib.network.progress.Progress.__call__ = lambda *_: print(flush=True)
+nrlib._progress.Progress.__call__ = lambda *_: print(flush=True)
 nrlib.measure(nrlib.random_couplings(500, 2, rng=0), 0.1, duration=1e12, dt=0.1)
 """
-    script = "import nrlib.network.progress" + script
+    script = "import nrlib._progress" + script
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
         try:

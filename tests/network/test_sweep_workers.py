@@ -14,7 +14,7 @@ import pytest
 from scipy import sparse
 
 import nrlib
-from nrlib.network.progress import Progress
+from nrlib._progress import Progress
 from nrlib.network.steppers.fused.team import thread_limit
 from nrlib.network.sweep import job
 
@@ -112,7 +112,7 @@ def test_a_sweep_leaves_the_process_as_it_was():
     script = f"""
 import multiprocessing, sys, nrlib
 assert not {{"pandas", "joblib", "tqdm", "dask", "distributed"}} & set(sys.modules)
-nrlib.network.progress.DELAY = 0
+nrlib._progress.DELAY = 0
 sys.stderr.isatty = lambda: True
 for n_jobs in None, 2:
     nrlib.sweep(**{GRID}, n_jobs=n_jobs)

@@ -10,7 +10,7 @@ from ..._checks import Array
 from ..._results import Estimate
 from ..._statistics import estimate
 from ..model import Model
-from ..steppers import Means, Stepper
+from ..steppers import Means, Probe, Stepper
 from . import rules
 
 Fit = TypeVar("Fit")
@@ -40,6 +40,13 @@ class Observable(ABC, Generic[Fit]):
     @abstractmethod
     def evident_bias(self, means: Means, dt: float) -> float:
         """Return a bias from the step that a twin at half the step might not reveal."""
+
+    def control(self, means: Means, x: Array, budget: float) -> Probe | None:
+        """Return a probe that may lower the noise, if `budget` covers finding one.
+
+        `means` are those of a stretch that ended at x.
+        """
+        return None
 
     def may_linger(self) -> bool:
         """Say whether a transient could look stationary for a long time."""
@@ -83,5 +90,6 @@ class Goal:
     def max_steps(self, stepper: Stepper) -> float:
         """Return the limit on the steps of the warm-up, and of the average."""
         if self.max_duration is None:
-            return rules.step_limit(stepper.work)
-        return max(self.max_duration / stepper.dt, 2 * rules.FEWEST_BATCHES)
+            return rules.step_limit(stepper.full_work)
+        steps = self.max_duration / (stepper.dt * stepper.copies)
+        return max(steps, 2 * rules.FEWEST_BATCHES)

@@ -4,15 +4,16 @@ import math
 import warnings
 from dataclasses import dataclass
 
+from ..._progress import Progress
 from ..._results import ConvergenceWarning, Estimate
-from ..progress import Progress
+from ..._statistics import widened
 from ..steppers import Means
 from . import rules
 from .batches import Batches
 from .divergence import blame, runaway
 from .rules import FEWEST_BATCHES, MOST_BATCHES
+from .step import Start, choose_step, keep_step
 from .task import Task
-from .warm_up import WarmUp, choose_step, warm_up
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Outcome:
 
     means: Means
     value: Estimate[float]
+    bias: float  # the part of its error bar that is due to the step
     duration: float
     warmup: float
     resolved: bool  # by the step
@@ -37,15 +39,8 @@ def average(
     """
     stepper, goal, chosen = task.stepper, task.goal, dt is None
     stepper.report = progress
-    if dt is None:
-        warm, resolved = choose_step(task, longest_step)
-    else:
-        stepper.set_step(dt)
-        if (found := warm_up(task, look=True)) is None:
-            raise blame(stepper)
-        warm, resolved = found, not found.rings
-
-    if chosen and not resolved:  # a long run would only sharpen a wrong number
+    begun = choose_step(task, longest_step) if dt is None else keep_step(task, dt)
+    if chosen and not begun.resolved:  # a long run would only sharpen a wrong number
         batches, start = _run_for(task, FEWEST_BATCHES**2 * stepper.dt, progress), 0
     elif goal.duration:
         if chosen:  # shorten the step a little, to cover the duration exactly
@@ -53,14 +48,14 @@ def average(
             stepper.set_step(goal.duration / (FEWEST_BATCHES * steps))
         batches, start = _run_for(task, goal.duration, progress), 0
     else:
-        batches, start = _run_to_tolerance(task, warm, progress)
+        batches, start = _run_to_tolerance(task, begun, progress)
         if chosen and _changed_attractor(task, batches.means, start):
-            warm, resolved = choose_step(task, longest_step)
-            batches, start = _run_to_tolerance(task, warm, progress)
+            begun = choose_step(task, longest_step)
+            batches, start = _run_to_tolerance(task, begun, progress)
     if batches.diverged:
         raise runaway(stepper, stepper.time) if chosen else blame(stepper)
 
-    outcome = _judge(task, batches, start, warm.settled, resolved)
+    outcome = _judge(task, batches, start, begun)
     if warn and not (outcome.settled if goal.duration else outcome.converged):
         message = _complaint(outcome, task.observable.name, stepper.dt, chosen)
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
@@ -79,29 +74,38 @@ def _run_for(task: Task, duration: float, progress: Progress) -> Batches:
 
 
 def _run_to_tolerance(
-    task: Task, warm: WarmUp, progress: Progress
+    task: Task, begun: Start, progress: Progress
 ) -> tuple[Batches, int]:
     """Lengthen the run until it will do. Also give the first batch to keep."""
-    stepper, observable = task.stepper, task.observable
-    batch_time = max(2 * warm.batch_time, warm.least_duration / FEWEST_BATCHES)
+    stepper, observable, warm = task.stepper, task.observable, begun.warm
+    least = warm.least_duration / stepper.copies
+    batch_time = max(2 * warm.batch_time, least / FEWEST_BATCHES)
     size = min(math.ceil(batch_time / stepper.dt), task.limit // FEWEST_BATCHES)
     batches = Batches(stepper, size)
     steps = float(FEWEST_BATCHES * batches.batch_steps)
     while True:
-        progress.expect((steps - batches.steps) * stepper.dt)
+        progress.expect((steps - batches.steps) * stepper.dt * stepper.copies)
         batches.grow(steps)
         if batches.diverged:
             return batches, 0
         transient = task.transient(batches.means)
         start = min(transient, batches.count // 2)
         series = observable.series(means := batches.means[start:])
-        value = observable.estimate(means, series)
+        value = widened(observable.estimate(means, series), _shown_bias(task, begun))
         settled = transient == start and task.mixed(means, series)
         tolerance = task.goal.tolerance(value.mean)
         factor = rules.lengthening(value.stderr, tolerance, settled)
         if factor == 1 or batches.steps >= task.limit:
-            return batches, start
+            if stepper.copies == 1 or rules.copies_agree(means.power):
+                return batches, start
+            stepper.set_copies(1)  # a mean over several attractors would describe none
+            return _run_to_tolerance(task, begun, progress)
         steps = min(factor * batches.steps, task.limit)
+
+
+def _shown_bias(task: Task, begun: Start) -> float:
+    """Return the bias to put in the error bar, as a control can leave less noise."""
+    return begun.bias if task.stepper.probe else 0.0
 
 
 def _changed_attractor(task: Task, means: Means, start: int) -> bool:
@@ -113,22 +117,21 @@ def _changed_attractor(task: Task, means: Means, start: int) -> bool:
     return rules.moved(before, after, task.goal.tolerance(after))
 
 
-def _judge(
-    task: Task, batches: Batches, start: int, warm: bool, resolved: bool
-) -> Outcome:
+def _judge(task: Task, batches: Batches, start: int, begun: Start) -> Outcome:
     stepper, observable, means = task.stepper, task.observable, batches.means[start:]
     series = observable.series(means)
-    value = observable.estimate(means, series)
+    value = widened(observable.estimate(means, series), _shown_bias(task, begun))
     tolerance = task.goal.tolerance(value.mean)
     gross = rules.GROSS_BIAS * max(tolerance, value.stderr)
-    resolved = resolved and observable.evident_bias(means, stepper.dt) <= gross
-    settled = warm and resolved and task.mixed(means, series)
-    duration = len(means) * batches.batch_steps * stepper.dt
+    resolved = begun.resolved and observable.evident_bias(means, stepper.dt) <= gross
+    settled = begun.warm.settled and resolved and task.mixed(means, series)
+    span = len(means) * batches.batch_steps * stepper.dt
     return Outcome(
         means=means,
         value=value,
-        duration=duration,
-        warmup=stepper.time - duration,
+        bias=_shown_bias(task, begun),
+        duration=span * stepper.copies,
+        warmup=stepper.time - span,
         resolved=resolved,
         settled=settled,
         converged=settled and value.stderr <= tolerance,

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from ..._checks import Array
-from ..._statistics import independent_samples
+from ..._statistics import independent_samples, standard_error
 
 FEWEST_BATCHES, MOST_BATCHES = 32, 64
 """From 32 batch means, a standard error is itself known to an eighth."""
@@ -134,6 +134,15 @@ def look_steps(work: float, step: float) -> float:
     return steps if steps * step >= SHORTEST_LOOK else 0
 
 
+def quiet_look(steps: float, needed: float) -> float:
+    """Shorten a look for a network that a control variate finds nearly linear.
+
+    It is in no chaotic transient, and only a rare hop could take it elsewhere. The look
+    for that is a fortieth of the steps `needed` without the control, within limits.
+    """
+    return min(max(needed / 40, steps / 10), steps)
+
+
 def taking_off(moment: Array) -> bool:
     """Say whether a second moment still grows, as it does on leaving rest.
 
@@ -142,6 +151,46 @@ def taking_off(moment: Array) -> bool:
     """
     quarters = np.array_split(moment, 4)
     return bool(quarters[3].mean() > 1.5 * quarters[1].mean())
+
+
+# Shortcuts to the tolerance.
+
+WORTH_A_CONTROL, FREE_WORK = 2e9, 4e8
+"""A run that needs under 50 ms is left as it is. Any other may search for 10 ms."""
+
+
+def control_budget(needed: float, planned: float) -> float:
+    """Return the work to spend on finding a control variate, which may prove useless.
+
+    The tolerance takes `needed` work without one, and the run is to take `planned`.
+    """
+    return max(planned / 5, FREE_WORK) if needed > WORTH_A_CONTROL else 0.0
+
+
+def control_pays(plain: float, controlled: float, cost: float) -> bool:
+    """Say whether a fall in the standard error outweighs steps `cost` times as dear.
+
+    The two errors come from one short pilot, so the gain must be clear.
+    """
+    return plain**2 > 1.5 * cost * controlled**2
+
+
+def worth_copies(needed: float, shortest: float) -> bool:
+    """Say whether to share the duration `needed` among copies of the network.
+
+    Each must still last long enough to show its own correlations.
+    """
+    return needed > 2 * shortest
+
+
+def copies_agree(power: Array) -> bool:
+    """Say whether copies, with batch means in a column each, are on one attractor.
+
+    If so, their means scatter as their standard errors say. The variance is six times
+    that in under one run in a hundred.
+    """
+    scatter = power.mean(axis=0).var(ddof=1)
+    return bool(scatter <= 6 * np.median(standard_error(power) ** 2))
 
 
 # The average.

@@ -27,6 +27,7 @@ def ringing(stepper: Stepper) -> bool:
     if model.span == math.inf:  # it would overflow, or show in a trial
         return False
     twin, some = stepper.twin(stepper.dt), batches_at_once(model.N)
+    twin.set_copies(1)
     xs, us = [], []
     for _ in range(0, FEWEST_BATCHES, some):
         means = twin.advance(1, some, substeps=0)
@@ -115,7 +116,7 @@ def side_by_side(
 def _distance(stepper: Stepper, twin: Stepper) -> float:
     """Return the relative distance between two drifts; 0 if rounding hides it."""
     force = stepper.force
-    gap = np.sum((force - twin.force) ** 2)
+    gap = np.sum((force - twin.force) ** 2, axis=1).max()
     if gap <= 1e-28 * np.sum((stepper.x / stepper.model.tau) ** 2):
         return 0.0
-    return math.sqrt(gap / (np.sum(force**2) + 1e-300))
+    return math.sqrt(gap / (np.sum(force**2) / len(force) + 1e-300))

@@ -8,11 +8,11 @@ from ..._checks import Array
 from ..._jit import COMPILED
 from ..model import Model
 from ..weights import Weights, product
-from .base import Means, Stepper
+from .base import Means, Probe, Stepper
 from .fused import FusedStepper
 from .plain import PlainStepper
 
-__all__ = ["FusedStepper", "Means", "PlainStepper", "Stepper", "fastest"]
+__all__ = ["FusedStepper", "Means", "PlainStepper", "Probe", "Stepper", "fastest"]
 
 LARGEST_AMPLIFICATION = 30
 """Rounding W by 1e-4 is harmless if it amplifies errors by no more than this."""

@@ -4,7 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -16,13 +16,16 @@ CHUNK = 1_500_000_000
 LEAP = 0.9
 """A neuron leaps if its f crosses this share of its whole range in one step."""
 
-# state[field, row, neuron] holds x, the target u and the last change in u. Row 0 is the
-# network, and row 1, if it is there, a tangent vector.
+# state[field, row, neuron] holds x, the target u and the last change in u. Each copy of
+# the network has a row. A single copy may be followed by a tangent vector.
 X, U, DU = range(3)
-# sums[batch, quantity, neuron], where the pull is u - x. The last is no sum.
-QUANTITIES = 9
-SUM_X, SUM_XX, SUM_PULL, SUM_PULL_PULL, SUM_X_PULL = range(5)
-SUM_SLOPE, SUM_BEND, SUM_LEAPS, LAST_X = range(5, QUANTITIES)
+# sums[batch, quantity, neuron], where the pull is u - x. All copies add to the same
+# sums, but each row has the last two quantities to itself. LAST_X is no sum.
+SUM_X, SUM_XX, SUM_PULL, SUM_X_PULL, SUM_SLOPE, SUM_BEND, SUM_LEAPS = range(7)
+SUM_PULL_PULL, LAST_X = 7, 8
+EACH_ROW = 2
+# samples[0 or 1, step, neuron] holds x or the pull, if the array is not empty.
+NO_SAMPLES, SAMPLES_AT_ONCE = np.empty((0, 0, 0)), 2**18
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Means:
     square_rise: Array  # d(x^2 / 2)/dt
     leaps: Array  # in a unit of time. No columns without a tangent vector.
     growth: Array  # d ln|v|/dt, with a column for each component that v has
+    power: Array  # the mean of (u - x)^2 over the neurons, with a column for each copy
+    probe: Array  # one column for the stepper's `probe`, if it has one
 
     def __len__(self) -> int:
         return len(self.x)
@@ -67,6 +72,17 @@ class Schedule(NamedTuple):
     substeps: int
 
 
+class Probe(Protocol):
+    """A further function of the state for a stepper to average."""
+
+    @property
+    def work(self) -> int:
+        """What it adds to the cost of a step."""
+
+    def __call__(self, x: Array, pull: Array) -> Array:
+        """Map x and u - x, as (step, neuron), to a value a step. It may change them."""
+
+
 class Stepper(ABC):
     """A network on its way, with its noise, and optionally a tangent vector.
 
@@ -76,6 +92,8 @@ class Stepper(ABC):
 
     storage = "float64"
     """The type in which W is held."""
+    copies, most_copies = 1, 1
+    """Several copies of the network, with a noise each, can share a reading of W."""
     work: int
     """The cost of a step, in packed weights. A core takes about 40 a nanosecond."""
     nbytes: int
@@ -88,16 +106,28 @@ class Stepper(ABC):
     ) -> None:
         self.model, self.x0, self.rng = model, x0, rng
         self.report: Callable[[float], None] = lambda time: None
+        self.probe: Probe | None = None
         self.tangent, self.dt = tangent, 1.0
         self._schemes: dict[tuple[float, int], Scheme] = {}  # shared with twins
         self.restart(x0)
 
     @abstractmethod
-    def _take(self, scheme: Scheme, schedule: Schedule, sums: Array) -> None:
-        """Update `_state` by the scheduled steps, and add to `sums`."""
+    def _take(
+        self, scheme: Scheme, schedule: Schedule, sums: Array, samples: Array
+    ) -> None:
+        """Update `_state` by the scheduled steps, add to `sums` and fill `samples`."""
 
-    def _zero_sums(self, batches: int) -> Array:
-        return np.zeros((batches, QUANTITIES, self.model.N))
+    def _zeros(self, *shape: int) -> Array:
+        """Return an array that has room for the neurons along one more axis."""
+        return np.zeros((*shape, self.model.N))
+
+    def set_copies(self, copies: int) -> None:  # noqa: B027 (most have just one)
+        """Go on with so many copies of the first, up to `most_copies`."""
+
+    @property
+    def full_work(self) -> int:
+        """The cost of a step, with that of the probe."""
+        return self.work + (self.probe.work if self.probe else 0)
 
     @property
     def x(self) -> Array:
@@ -106,8 +136,8 @@ class Stepper(ABC):
 
     @property
     def force(self) -> Array:
-        """The drift F of each neuron."""
-        return (self._state[U, 0] - self._state[X, 0]) / self.model.tau
+        """The drift F, as an array of (copy, neuron)."""
+        return (self._state[U] - self._state[X])[: self.copies] / self.model.tau
 
     def restart(self, x: Array) -> None:
         """Start afresh from this state. The noise carries on."""
@@ -142,24 +172,33 @@ class Stepper(ABC):
         With `substeps`, a step's noise is that of so many shorter steps: 0 is none.
         Only each `every`-th step enters the averages; `steps` is a multiple of that.
         """
-        first_x, scheme, sums = self.x, self.scheme(substeps), self._zero_sums(batches)
+        first_x, scheme = self._state[X, : self.copies].copy(), self.scheme(substeps)
+        sums = self._zeros(batches, SUM_PULL_PULL + EACH_ROW * self._state.shape[1])
         components = self.model.component.max() + 1 if self.tangent else 0
-        growth = np.zeros((batches, components))
-        done, total = 0, steps * batches
+        logs, rescaled = np.zeros((batches + 1, components)), np.zeros(components)
+        probed = np.zeros((batches, 1 if self.probe else 0))
+        done, total, N = 0, steps * batches, self.model.N
         while done < total:
             count = min(self._steps_at_once(), total - done)
-            if self.tangent:
-                count = min(count, self._steps_to_rescale(), steps - done % steps)
-            touched = sums[done // steps : (done + count - 1) // steps + 1]
+            first, ended = done // steps, (done + count) // steps
+            schedule = Schedule(count, done % steps, steps, every, substeps)
+            samples = self._zeros(2, count) if self.probe else NO_SAMPLES
             self._take(
-                scheme, Schedule(count, done % steps, steps, every, substeps), touched
+                scheme, schedule, sums[first : -(-(done + count) // steps)], samples
             )
             if self.tangent:
-                growth[done // steps] += self._rescale()
+                vectors = sums[first:ended, LAST_X + EACH_ROW, :N]
+                logs[first + 1 : ended + 1] = rescaled + np.log(self._lengths(vectors))
+                rescaled += self._rescale()
+            if self.probe:
+                kept = slice((-done - 1) % every, count, every)
+                batch = np.arange(done, done + count)[kept] // steps
+                values = self.probe(*samples[:, kept, :N])
+                probed[:, 0] += np.bincount(batch, values, batches) * (every / steps)
             done += count
             self.time += count * self.dt
-            self.report(count * self.dt)
-        return self._means(sums, growth, first_x, steps, every)
+            self.report(count * self.dt * self.copies)
+        return self._means(sums, logs[1:] - logs[:-1], probed, first_x, steps, every)
 
     def scheme(self, substeps: int = 1) -> Scheme:
         """Return the coefficients of the present step."""
@@ -172,43 +211,69 @@ class Stepper(ABC):
         return self._schemes[key]
 
     def _steps_at_once(self) -> int:
-        return max(8, CHUNK // self.work)
+        steps = max(8, CHUNK // self.work)
+        if self.tangent:
+            leak = max(1.0, self.dt / self.model.tau.min() / 0.1)
+            steps = min(steps, max(1, int(self.rescale_steps / leak)))
+        return (
+            min(steps, SAMPLES_AT_ONCE // max(self.model.N, 16))
+            if self.probe
+            else steps
+        )
 
-    def _steps_to_rescale(self) -> int:
-        leak = max(1.0, self.dt / self.model.tau.min() / 0.1)
-        return max(1, int(self.rescale_steps / leak))
+    def _lengths(self, vectors: Array) -> Array:
+        """Return the length of each vector on each component."""
+        component = self.model.component
+        if not component.any():
+            return np.sqrt(np.einsum("vi,vi->v", vectors, vectors))[:, None]
+        squares = [np.bincount(component, vector**2) for vector in vectors]
+        return np.sqrt(np.reshape(squares, (len(vectors), component.max() + 1)))
 
     def _rescale(self) -> Array:
         """Give the tangent vector length 1 on each component. Return ln of the old."""
-        component = self.model.component
-        length = np.sqrt(np.bincount(component, self._state[X, 1] ** 2))
-        self._state[:, 1] /= length[component]
+        length = self._lengths(self._state[X, 1:])[0]
+        self._state[:, 1] /= length[self.model.component]
         return np.log(length)
 
     def _means(
-        self, sums: Array, growth: Array, first_x: Array, steps: int, every: int
+        self,
+        sums: Array,
+        growth: Array,
+        probed: Array,
+        first_x: Array,
+        steps: int,
+        every: int,
     ) -> Means:
-        duration, rate = steps * self.dt, 1 / self.model.tau
-        sums[:, :SUM_LEAPS] *= every / steps
+        duration, rate, copies = steps * self.dt, 1 / self.model.tau, self.copies
         total = sums[..., : len(rate)].swapaxes(0, 1)
+        squares = total[SUM_PULL_PULL::EACH_ROW][:copies]
+        ends = total[LAST_X::EACH_ROW][:copies]
+        power = np.einsum("cbi->bc", squares) * (every / steps / len(rate))
+        before = np.concatenate([first_x[:, None], ends[:, :-1]], axis=1)
+        rise = ends - before
+        square_rise = np.add(before, ends, out=before)
+        square_rise *= rise
+        for each in squares, rise, square_rise:
+            for other in each[1:]:
+                each[0] += other
+        sums[:, : SUM_PULL_PULL + 1] *= every / steps / copies
+        rise[0] *= 1 / (duration * copies)
+        square_rise[0] *= 0.5 / (duration * copies)
         if (rate != 1).any():
             total[SUM_PULL:SUM_SLOPE] *= rate
-            total[SUM_PULL_PULL] *= rate
-        before = np.concatenate([first_x[None], total[LAST_X, :-1]])
-        rise = total[LAST_X] - before
-        rise *= 1 / duration
-        middle = np.add(before, total[LAST_X], out=before)
-        middle *= 0.5
+            squares[0] *= rate**2
         return Means(
             x=total[SUM_X],
             square=total[SUM_XX],
             force=total[SUM_PULL],
-            force_square=total[SUM_PULL_PULL],
+            force_square=squares[0],
             x_force=total[SUM_X_PULL],
             slope=total[SUM_SLOPE],
             bend=total[SUM_BEND],
-            rise=rise,
-            square_rise=np.multiply(rise, middle, out=middle),
-            leaps=total[SUM_LEAPS, :, : None if self.tangent else 0] * every / duration,
+            rise=rise[0],
+            square_rise=square_rise[0],
+            leaps=total[SUM_LEAPS, :, : None if self.tangent else 0] / self.dt,
             growth=growth / duration,
+            power=power,
+            probe=probed,
         )

@@ -37,6 +37,7 @@ def take_steps(
     rate: Array,
     leap: float,
     sums: Array,
+    samples: Array,
     scratch: Array,
 ) -> None:
     """Advance `state` by a step for each row of `noise`, and add to `sums`."""
@@ -76,9 +77,14 @@ def take_steps(
                 total[base.SUM_SLOPE, i] += slope[i]
                 total[base.SUM_BEND, i] += bend[i]
                 total[base.SUM_LEAPS, i] += abs(new_rate[i] - rate[i]) > leap
-                total[base.LAST_X, i] = x[0, i]
+            for k in range(rows):
+                for i in range(N):
+                    total[base.LAST_X + k * base.EACH_ROW, i] = x[k, i]
         for i in range(N):
             rate[i] = new_rate[i]
+        if samples.size:
+            for i in range(N):
+                samples[0, step, i], samples[1, step, i] = x[0, i], u[0, i] - x[0, i]
 
 
 class PlainStepper(Stepper):
@@ -107,17 +113,19 @@ class PlainStepper(Stepper):
         """Return standard normal numbers for the next `count` steps."""
         return self.rng.standard_normal((count, self.model.N))
 
-    def _take(self, scheme: Scheme, schedule: Schedule, sums: Array) -> None:
-        N, substeps = self.model.N, schedule.substeps
-        scratch, most = np.empty((5 + self.tangent, N)), max(1, NORMALS_AT_ONCE // N)
-        for done in range(0, schedule.steps, most):
-            count = min(most, schedule.steps - done)
-            normals = self.normals(count * substeps).reshape(count, substeps, N)
-            noise = np.zeros((count, N))
-            for substep in range(substeps):
-                noise = scheme.fade * noise + scheme.kick * normals[:, substep]
-            part = schedule._replace(earlier_steps=schedule.earlier_steps + done)
-            take_steps(
-                *(self._terms, self._loops, scheme, part, noise),
-                *(self._state, self._rate, LEAP * self.model.span, sums, scratch),
-            )
+    def _steps_at_once(self) -> int:
+        return min(super()._steps_at_once(), max(1, NORMALS_AT_ONCE // self.model.N))
+
+    def _take(
+        self, scheme: Scheme, schedule: Schedule, sums: Array, samples: Array
+    ) -> None:
+        N, steps, substeps = self.model.N, schedule.steps, schedule.substeps
+        normals = self.normals(steps * substeps).reshape(steps, substeps, N)
+        noise = scheme.kick * normals[:, 0] if substeps else np.zeros((steps, N))
+        for substep in range(1, substeps):
+            noise = scheme.fade * noise + scheme.kick * normals[:, substep]
+        take_steps(
+            *(self._terms, self._loops, scheme, schedule, noise, self._state),
+            *(self._rate, LEAP * self.model.span, sums, samples),
+            np.empty((5 + self.tangent, N)),
+        )

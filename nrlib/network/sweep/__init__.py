@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._checks import count, number, positive
+from ..._progress import Progress
 from ..._transfer import Transfer
 from ..inputs import Matrix
-from ..progress import Progress
 from .cache import Cache
 from .grid import make_grid
 from .job import Job, Row, Settings

@@ -1,8 +1,9 @@
 """The plain stepper's fast twin. All low-level code is here, behind `FusedStepper`.
 
-From the bottom up: `lanes` adds vectors to numba, `normals` and `kernel` compute with
-them, `packing` lays W out for the kernel, `team` shares the kernel between threads, and
-`stepper` gives it the interface of the plain stepper.
+From the bottom up: `lanes` adds vectors to numba, and `strips` lays the state out in
+them. `normals`, `products` and `kernel` compute with those. `packing` lays W out,
+`team` shares the kernel between threads, and `stepper` gives it the interface of the
+plain stepper.
 """
 
 from .stepper import FusedStepper

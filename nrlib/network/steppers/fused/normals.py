@@ -7,7 +7,7 @@ from numba import float32, float64, int32
 
 from .lanes import WIDTH, cast, copysign, inline, load, sqrt, store, view
 
-# seeds[strip, word, lane] holds the generator's four words, and a number not yet used.
+# seeds[strip, copy, word, lane] holds a generator's four words, and a spare number.
 WORDS = 6
 SPARE, HAS_SPARE = 4, 5
 
@@ -20,11 +20,11 @@ def _random_bits(a: Any, b: Any, c: Any, counter: Any) -> Any:
 
 
 @inline
-def normal(seeds: Any, strip: int) -> Any:
+def normal(seeds: Any, strip: int, copy: int) -> Any:
     """Draw a normal number for each neuron of a strip. They are made two at a time."""
-    at = strip * WORDS * WIDTH
-    seeds[strip, HAS_SPARE, 0] ^= 1
-    if seeds[strip, HAS_SPARE, 0]:
+    at = (strip * seeds.shape[1] + copy) * WORDS * WIDTH
+    seeds[strip, copy, HAS_SPARE, 0] ^= 1
+    if seeds[strip, copy, HAS_SPARE, 0]:
         drawn, spare = _box_muller(seeds, at)
         store(seeds, at + SPARE * WIDTH, view(spare, int32))
     else:

@@ -1,5 +1,6 @@
 """Lay W out in the form that the kernel reads."""
 
+import itertools
 import math
 from typing import Any, NamedTuple
 
@@ -7,13 +8,17 @@ import numpy as np
 
 from ...._checks import Array, fits_in_memory
 from ...._jit import jit
-from ...weights import INDEXED, Rows, Weights, as_rows
-from .kernel import ROW_LENGTH
+from ...weights import INDEXED, Rows, Weights, as_rows, frozen
 from .lanes import WIDTH
+from .products import ROW_LENGTH, TILE, TILE_BITS
 
 PAGE = 4096
 SHORT_RTOL = 0.005
 """16-bit weights serve only tolerances of at least this."""
+FEWEST_TILED, MOST_TILED = 20_000, 2 ** (32 - TILE_BITS)
+"""The sizes of a sparse W that is stored in tiles. Below, a state fits the cache."""
+TILED = 6
+"""A weight in a tile takes about as long to use as this many packed ones."""
 
 
 def zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> Any:
@@ -35,15 +40,25 @@ def duplicate(array: Any) -> Any:
 
 
 class Dense(NamedTuple):
-    """values[strip, group of four columns, 64], as float32 or as pairs of int16."""
+    """values[strip, column, lane] as float32, or with pairs of int16 for a column."""
 
     values: Any
+
+
+class Tiles(NamedTuple):
+    """A sparse W in tiles of rows, each sorted by column to read the state in order.
+
+    The 64 bits of a value hold its column, its row in the tile and a float32 weight.
+    """
+
+    values: Any
+    starts: Any
 
 
 class Packed(NamedTuple):
     """W as `row_scale[:, None] * weights`."""
 
-    weights: Dense | Rows
+    weights: Dense | Tiles | Rows
     row_scale: Array
     storage: str  # int16, float32 or float64
     work: int  # of one product, in packed weights
@@ -52,26 +67,46 @@ class Packed(NamedTuple):
 
 def pack(W: Weights, rtol: float) -> Packed:
     """Choose the narrowest storage that moves s by well under `rtol`."""
-    if not isinstance(W, np.ndarray):
-        return Packed(as_rows(W), np.ones(W.shape[0]), "float64", INDEXED * W.nnz, 0.0)
-    return (rtol >= SHORT_RTOL and _pack_int16(W)) or _pack_float32(W)
+    if isinstance(W, np.ndarray):
+        return (rtol >= SHORT_RTOL and _pack_int16(W)) or _pack_float32(W)
+    N = W.shape[0]
+    tiled = FEWEST_TILED <= N <= MOST_TILED and _pack_tiles(W)
+    return tiled or Packed(as_rows(W), np.ones(N), "float64", INDEXED * W.nnz, 0.0)
 
 
-def _allocate(N: int, dtype: Any) -> Any:
-    shape = (-(-N // WIDTH), -(-N // 4), 4 * WIDTH)
-    fits_in_memory(np.dtype(dtype).itemsize * math.prod(shape), f"W of {N} neurons")
+def _allocate(N: int, columns: int, dtype: Any) -> Any:
+    shape = (-(-N // WIDTH), -(-columns // 4) * 4, WIDTH)
+    fits_in_memory(4 * math.prod(shape), f"W of {N} neurons")
     return zeros(shape, dtype)
+
+
+def _pack_tiles(W: Any) -> Packed | None:
+    """Return None if some weight might take a float32 product out of range."""
+    N, squares = W.shape[0], 0.0
+    fits_in_memory(8 * W.nnz, f"W of {N} neurons")
+    values, starts = np.empty(W.nnz, np.uint64), np.append(W.indptr[:-1:TILE], W.nnz)
+    for tile, (a, b) in enumerate(itertools.pairwise(starts)):
+        weights, counts = W.data[a:b], np.diff(W.indptr[tile * TILE :][: TILE + 1])
+        sizes = np.abs(weights)
+        if ((sizes > 1e15) | ((sizes < 1e-15) & (sizes > 0))).any():
+            return None
+        rows = np.repeat(np.arange(len(counts)), counts)
+        squares = max(squares, np.bincount(rows, sizes**2).max(initial=0))
+        places = W.indices[a:b].astype(np.uint64) << TILE_BITS | rows.astype(np.uint64)
+        values[a:b] = places << 32 | weights.astype(np.float32).view(np.uint32)
+        values[a:b].sort()
+    tiles = Tiles(values, starts.astype(np.int64))
+    return Packed(tiles, np.ones(N), "float32", TILED * W.nnz, math.sqrt(squares))
 
 
 def _pack_float32(W: Any) -> Packed:
     N = len(W)
-    values, row_scale, squares = _allocate(N, np.float32), np.zeros(N), 0.0
+    values, row_scale, squares = _allocate(N, N, np.float32), np.zeros(N), 0.0
     for strip, start in enumerate(range(0, N, WIDTH)):
         rows = W[start : start + WIDTH].astype(np.float64)
         row_scale[start : start + WIDTH] = largest = np.abs(rows).max(axis=1)
         squares = max(squares, np.einsum("ij,ij->i", rows, rows).max())
-        columns = values[strip].reshape(-1, WIDTH)
-        columns[:N, : len(rows)] = rows.T / np.where(largest > 0, largest, 1)
+        values[strip, :N, : len(rows)] = rows.T / np.where(largest > 0, largest, 1)
     return Packed(Dense(values), row_scale, "float32", 2 * N * N, math.sqrt(squares))
 
 
@@ -82,12 +117,10 @@ def _pack_int16(W: Any) -> Packed | None:
     a row or column is faint: under 1/64 of the largest in the same row.
     """
     N = len(W)
-    words = _allocate(N, np.int16).view(np.int32)
+    words = _allocate(N, -(-N // 2), np.int32)
     row_scale, lengths, faint = np.zeros((3, N))
     for strip, start in enumerate(range(0, N, WIDTH)):
-        rows = np.ascontiguousarray(W[start : start + WIDTH], np.float64).view()
-        rows.flags.writeable = False  # or numba would compile for both cases
-        pairs = words[strip].reshape(-1, WIDTH)
+        rows, pairs = frozen(W[start : start + WIDTH]), words[strip]
         if not _round_rows(rows, pairs, row_scale[start:], lengths[start:], faint):
             return None
     if faint.max() > N / 4:

@@ -13,9 +13,11 @@ import numba
 import numpy as np
 
 from ...._checks import Array
-from .kernel import SPACING, Job, Part, run
+from .kernel import SPACING, Job, run
 from .lanes import WIDTH
 from .packing import duplicate, zeros
+from .products import TILE
+from .strips import Part
 
 MEETING = 12_000
 """The work a step, in weights, that each further thread costs all the others."""
@@ -52,42 +54,49 @@ def thread_limit() -> int:
 
 
 class Team:
-    """Helper threads, which start when first needed and end with the team."""
+    """Helper threads, which start when first needed and end with the team.
 
-    def __init__(self, strips: int, work: int) -> None:
-        self.work = work
-        self.size = min(strips, math.isqrt(work // MEETING), thread_limit())
+    They share out the strips in runs of `grain`.
+    """
+
+    def __init__(self, sent: Any, work: int, grain: int) -> None:
+        self.work, self.grain, strips = work, grain, sent.shape[2] // WIDTH
+        self.size = min(strips // grain, math.isqrt(work // MEETING), thread_limit())
+        self.rooms = [_room(sent) for _ in range(max(1, self.size))]
         self.pool = ThreadPoolExecutor(max(1, self.size - 1))
 
     def share(self, job: Job, state: Array, seeds: Any, sums: Array) -> None:
         """Take the job's steps. A neuron's arithmetic is the same on any thread."""
         phases = job.schedule.steps + 1
-        whole = Part(0, state, seeds, sums, *_room(len(seeds)))
+        whole = Part(0, state, seeds, sums, *self.rooms[0])
         threads = min(self.size, self.work * phases // MIN_CALL)
         reached = _together(self, job, whole, threads) if threads > 1 else 0
         if reached < phases:
             run(job, whole, np.full((1, SPACING), reached, np.int64), 0, phases, 0)
 
 
-def _room(strips: int) -> tuple[Any, Any]:
-    shorts = zeros((strips * WIDTH,), np.int16)
-    return shorts, shorts.view(np.int32)
+def _room(sent: Any) -> tuple[Any, Any, Any]:
+    shorts = zeros(sent.shape[1:], np.int16)
+    return shorts, shorts.view(np.int32), zeros((TILE,), np.float32)
 
 
 def _together(team: Team, job: Job, whole: Part, threads: int) -> int:
     """Give each thread its own copy of some strips. Return the phase reached."""
     strips, phases, sums = len(whole.seeds), job.schedule.steps + 1, whole.sums
-    copied, parts = [], []
+    copied = []
+    parts: list[Part] = []
 
     def own(view: Any) -> Any:
         copied.append((view, duplicate(view)))
         return copied[-1][1]
 
     brief = phases < 100 * len(sums)  # short batches cost more to copy than to share
-    for a, b in itertools.pairwise(strips * k // threads for k in range(threads + 1)):
+    share = strips / team.grain / threads
+    cuts = [round(k * share) * team.grain for k in range(threads)]
+    for a, b in itertools.pairwise([*cuts, strips]):
         totals = sums if brief else own(sums[..., a * WIDTH : b * WIDTH])
         state, seeds = own(whole.state[:, a:b]), own(whole.seeds[a:b])
-        parts.append(Part(a, state, seeds, totals, *_room(strips)))
+        parts.append(Part(a, state, seeds, totals, *team.rooms[len(parts)]))
     progress = zeros((threads, SPACING), np.int64)
     patience = max(team.work // (32 * threads), 2000)
     helpers = [

@@ -1,0 +1,73 @@
+"""After a first warm-up: look far ahead, and take any shortcut to the tolerance."""
+
+from dataclasses import replace
+
+from ..._statistics import standard_error
+from . import rules
+from .task import Task
+from .warm_up import WarmUp, warm_up
+
+
+def prepare(task: Task, first: WarmUp) -> WarmUp | None:
+    """Leave the stepper with a control variate, or with copies, if either pays.
+
+    Return the last warm-up that this took, or None if the run overflows.
+    """
+    stepper, goal = task.stepper, task.goal
+    before = _add_control(task, first)
+    warm = _look(task, first, before)
+    if before and warm and _moved(task, before, warm):
+        # The look has led to another attractor, which needs a control of its own.
+        stepper.probe = None
+        if fresh := warm_up(task):
+            controlled = _add_control(task, fresh)
+            warm = _look(task, fresh, controlled) if stepper.probe else warm
+    if warm is None:
+        return None
+    shortest = 2 * rules.FEWEST_BATCHES * first.batch_time
+    long = rules.worth_copies(_duration_needed(task, warm), shortest)
+    if long and not (goal.duration or stepper.probe):
+        stepper.set_copies(stepper.most_copies)
+    return replace(warm, batch_time=first.batch_time)
+
+
+def _moved(task: Task, before: WarmUp, after: WarmUp) -> bool:
+    doubt = task.goal.tolerance(after.value.mean) + before.value.stderr
+    return rules.moved(before.value.mean, after.value.mean, doubt)
+
+
+def _duration_needed(task: Task, warm: WarmUp) -> float:
+    shortfall = warm.value.stderr / (task.goal.tolerance(warm.value.mean) + 1e-300)
+    return warm.duration * min(shortfall, 1e9) ** 2
+
+
+def _look(task: Task, plain: WarmUp, warm: WarmUp | None) -> WarmUp | None:
+    """Take a long look, if one is due. `plain` is a warm-up without any control."""
+    stepper = task.stepper
+    if warm is None or task.goal.duration or not task.observable.may_linger():
+        return warm
+    steps = rules.look_steps(stepper.full_work, stepper.dt / stepper.model.tau.max())
+    if stepper.probe:
+        steps = rules.quiet_look(steps, _duration_needed(task, plain) / stepper.dt)
+    return warm_up(task, steps) if steps else warm
+
+
+def _add_control(task: Task, warm: WarmUp) -> WarmUp | None:
+    """Give the stepper the observable's control variate, if a pilot shows a gain."""
+    stepper, observable = task.stepper, task.observable
+    needed, pace = _duration_needed(task, warm), stepper.work / stepper.dt
+    planned = task.goal.duration or min(needed, task.limit * stepper.dt)
+    if needed < planned or not warm.settled:
+        return warm
+    budget = rules.control_budget(needed * pace, planned * pace)
+    stepper.probe = observable.control(warm.means, stepper.x, budget)
+    if stepper.probe is None:
+        return warm
+    if (pilot := warm_up(task)) is None:
+        return None
+    plain = observable.series(replace(pilot.means, probe=pilot.means.probe[:, :0]))
+    cost = stepper.full_work / stepper.work
+    if rules.control_pays(float(standard_error(plain)), pilot.value.stderr, cost):
+        return pilot
+    stepper.probe = None
+    return warm
