@@ -2,29 +2,36 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+# One process a core, so BLAS gets one thread.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 PIP_INSTALL := -m pip install --disable-pip-version-check
 
-.PHONY: book test test-portable pdf lab baselines figure benchmark
+.PHONY: book check lint test test-portable pdf lab baselines figure benchmark
 
-book test test-portable baselines: export TQDM_DISABLE := 1
+book check test test-portable baselines: export TQDM_DISABLE := 1
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
 	@echo "Open $(CURDIR)/_build/html/index.html"
 
-# The tests of the site read the built book.
-test: book
+lint: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/pytest
-	$(BIN)/pytest --nbval tests/baselines
+
+check: lint
+	$(PYTEST) -m quick
+
+# The tests of the site read the built book. A baseline's cells must stay together.
+test: book lint
+	$(PYTEST) --dist worksteal
+	$(PYTEST) --dist loadfile --nbval tests/baselines
 
 # The baselines as another processor would run them.
 test-portable: $(READY)
-	NUMBA_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_CPU_NAME=generic \
+	NUMBA_NUM_THREADS=1 NUMBA_CPU_NAME=generic \
 	OPENBLAS_CORETYPE=$(if $(filter x86_64,$(shell uname -m)),Nehalem,ARMV8) \
-	$(BIN)/pytest --nbval tests/baselines
+	$(PYTEST) --dist loadfile --nbval tests/baselines
 
 pdf: book
 	$(BIN)/python book/pdf.py

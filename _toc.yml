@@ -19,6 +19,7 @@ parts:
     chapters:
       - file: notebooks/own_network
       - file: notebooks/reciprocity
+      - file: notebooks/price_of_chaos
       - file: notebooks/explorer
   - caption: Reference
     chapters:

@@ -2,20 +2,17 @@
 
 import os
 import sys
-import tempfile
-import time
+from pathlib import Path
 
 import nbformat
-from _ext import chapters
-from nbclient import NotebookClient
+
+sys.path.append(str(Path(__file__).with_name("_ext")))
+import chapters
+from execute import side_by_side
 
 
-def renew(name: str) -> None:
-    """Execute one chapter, and store its code and the text that it displays."""
-    script = chapters.ROOT / "notebooks" / f"{name}.py"
-    notebook = chapters.for_baseline(script.read_text("utf-8"))
-    with tempfile.TemporaryDirectory() as folder:
-        NotebookClient(notebook, record_timing=False).execute(cwd=folder)
+def store(name: str, notebook: nbformat.NotebookNode) -> None:
+    """Keep an executed chapter's code, and the text that it displays."""
     del notebook.metadata["language_info"]
     for cell in notebook.cells:
         cell.outputs = [
@@ -28,8 +25,9 @@ def renew(name: str) -> None:
 
 if __name__ == "__main__":
     os.environ["TQDM_DISABLE"] = "1"
-    every = sorted(path.stem for path in chapters.ROOT.glob("notebooks/*.py"))
-    for name in sys.argv[1:] or every:
-        start = time.perf_counter()
-        renew(name)
-        print(f"tests/baselines/{name}.ipynb: {time.perf_counter() - start:.0f} s")
+    folder = chapters.ROOT / "notebooks"
+    scripts = [folder / f"{name}.py" for name in sys.argv[1:]] or folder.glob("*.py")
+    notebooks = {p: chapters.for_baseline(p.read_text("utf-8")) for p in scripts}
+    for path, job in side_by_side(notebooks):
+        print(f"tests/baselines/{path.stem}.ipynb: {job.result():.0f} s")
+        store(path.stem, notebooks[path])

@@ -242,7 +242,7 @@ for _ in range(draws):
     unit = nrlib.random_couplings(N, 1.0, rng=rng)
     for J in couplings:
         networks[J].append(
-            nrlib.simulate(J * unit, sigma, duration, interval=0.1, rng=rng)
+            nrlib.simulate(J * unit, sigma, duration, dt=0.05, interval=0.1, rng=rng)
         )
     inputs.append(networks[2.0][-1].states @ (2.0 * unit).T)
 times = networks[2.0][0].times
@@ -638,8 +638,8 @@ for (distribution, density), values in production.items():
             "sparse": density < 0.1,
         }
         W = nrlib.random_couplings(N, 2.0, **options, rng=rng)
-        run = nrlib.simulate(W, noise, 80, dt=0.05, interval=0.2, rng=rng)
-        values.append(run.entropy_flow[run.times > 20].mean())
+        run = nrlib.measure(W, noise, duration=60, dt=0.05, rng=rng, warn=False)
+        values.append(run.entropy_production.mean)
 print(f"mean field: {limit:.4f}")
 
 # %% tags=["remove-input", "stochastic"]

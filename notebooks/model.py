@@ -98,7 +98,7 @@ def summary(samples):
 
 
 def final_size(W):
-    run = nrlib.simulate(W, sigma, duration=60, interval=1, rng=fresh)
+    run = nrlib.simulate(W, sigma, duration=60, dt=0.1, interval=1, rng=fresh)
     return np.sqrt(run.second_moment[run.times > 40].mean())
 
 
@@ -348,6 +348,95 @@ plotting.show(
 # %% [markdown]
 # In {numref}`fig-system-entropy` the neurons take heat from the bath, so the flow is negative. Only the total has to be positive.
 #
+# (sec-arrow-of-time)=
+# ## The film, both ways
+#
+# We can now answer the opening question by looking. The smallest non-reciprocal network has two neurons: the first excites the second, and is inhibited in return.
+#
+# We take the noise weak, so that the tanh is linear, and film the pair for a long time.
+
+# %%
+noise = 0.01
+film = nrlib.simulate([[0, -1], [1, 0]], noise, 50_000, x0=0, interval=0.1, rng=rng)
+frames = film.states / (noise / np.sqrt(2))  # in standard deviations
+
+# %% tags=["hide-input"]
+fig, axes = plotting.subplots(1, 2, height=3.4, sharex=True, sharey=True)
+edges = np.linspace(-2.8, 2.8, 12)
+centres = (edges[1:] + edges[:-1]) / 2
+for ax, title, x in zip(
+    axes, ("(a) Forwards", "(b) Backwards"), (frames, frames[::-1]), strict=True
+):
+    places, moves = (x[1:] + x[:-1]).T / 2, np.diff(x, axis=0).T
+    current = [np.histogram2d(*places, [edges, edges], weights=m)[0].T for m in moves]
+    ax.scatter(*x[::200].T, s=2, lw=0, color="0.7")
+    ax.quiver(centres, centres, *current, color="C0", pivot="middle", width=0.009)
+    ax.set(title=title, xlabel="$x_1$", xlim=(-3, 3), ylim=(-3, 3), aspect="equal")
+axes[0].set_ylabel("$x_2$")
+plotting.show(
+    fig,
+    "fig-current",
+    caption=rf"""One film of two neurons at $\sigma = {noise}$, played both ways, in units
+    of their standard deviation. Grey points are single frames. Each arrow adds up the
+    moves through its cell. The paper has no such figure.""",
+    alt="""Two equal round clouds of points. Arrows circle anticlockwise in the first and
+    clockwise in the second.""",
+)
+
+# %% [markdown]
+# The still frames in {numref}`fig-current` form a round Gaussian, just as for uncoupled neurons. But the moves add up to a *probability current* that circles the origin, and it reverses with the film.
+#
+# A short clip is less sure, since noise can push the state the wrong way round. How much less?
+#
+# Cut the film into clips, and find the total entropy $S$ that each produces. The bath's part is in `entropy_to_bath`. The system's part is the change in $-\ln p$, which for this Gaussian is that in $|x|^2/\sigma^2$.
+
+# %%
+clip = 10  # frames, or one unit of time
+to_bath = film.N * np.diff(film.entropy_to_bath[::clip])
+produced = to_bath + np.diff(np.sum(film.states[::clip] ** 2, axis=1)) / noise**2
+
+# %% [markdown]
+# $S$ is the logarithm of the odds of a clip against its reverse, and the reverse produces $-S$. So clips that destroy entropy must occur, and their rarity is fixed:
+#
+# $$
+# \frac{P(S)}{P(-S)} = e^{S} .
+# $$ (eq-fluctuation-theorem)
+#
+# This is the *fluctuation theorem*. It has no free parameter.
+
+# %% tags=["hide-input"]
+fig, (left, right) = plotting.subplots(1, 2, height=3.2)
+counts, edges = np.histogram(produced, np.linspace(-12, 12, 49))
+density = counts / (len(produced) * 0.5)
+left.stairs(density[24:], edges[24:], fill=True, color="C0")
+left.stairs(density[:24], edges[:25], fill=True, color="C1")
+left.set(title="(a) Entropy of a clip", xlabel="$S$", ylabel="density $P(S)$")
+left.set_xlim(-5, 12)
+sizes, made, destroyed = edges[24:32] + 0.25, counts[24:32], counts[23:15:-1]
+odds, stderr = np.log(made / destroyed), np.sqrt(1 / made + 1 / destroyed)
+plotting.mean_field(right, [0, 4], [0, 4], color="C6", lw=1)
+plotting.simulation(right, sizes, odds, stderr, color="C0")
+right.set(title="(b) The odds", xlabel="$S$", ylabel=r"$\ln\,[P(S)\,/\,P(-S)]$")
+plotting.show(
+    fig,
+    "fig-fluctuation-theorem",
+    caption=f"""The entropy produced in each of {len(produced):,} clips of one unit of time.
+    The line is the fluctuation theorem. The paper has no such figure.""",
+    alt="""A skewed histogram with a small tail below zero. The logarithm of the odds
+    rises along the diagonal.""",
+)
+
+# %% tags=["remove-input", "stochastic"]
+weight = np.sum((sizes / stderr) ** 2)
+slope = np.sum(sizes * odds / stderr**2) / weight
+assert abs(slope - 1) < 0.02 + 5 / np.sqrt(weight)
+negative = 100 * np.mean(produced.reshape(50, -1) < 0, axis=1)
+say(rf"""In ({summary(negative)})% of the clips the entropy falls, and a viewer would guess
+the direction of time wrongly. The measured slope is {plus_minus(slope, weight**-0.5)}.""")
+
+# %% [markdown]
+# The mean of $S$ grows with the length of the clip and with the number of neurons. For a large network, the orange tail in {numref}`fig-fluctuation-theorem` is never seen.
+#
 # (sec-model-verdict)=
 # ## Verdict
 #
@@ -357,7 +446,7 @@ plotting.show(
 #
 # ## Exercise
 #
-# The smallest non-reciprocal network has two neurons, with $W_{21} = \alpha = -W_{12}$. One excites the other, and is inhibited in return.
+# Give the pair in {numref}`fig-current` couplings of any size, $W_{21} = \alpha = -W_{12}$.
 #
 # Find its entropy production at weak noise, where the tanh is linear. Check it with `nrlib.measure`.
 
@@ -367,8 +456,6 @@ plotting.show(
 # A rotation leaves a round Gaussian unchanged, so each neuron keeps the variance $\sigma^2/2$, and the two are uncorrelated.
 #
 # Then $\langle F_i^2 \rangle = (1 + \alpha^2)\, \sigma^2/2$, and Eq. {eq}`eq-flow-from-force` gives $s = \alpha^2$, whatever the noise.
-#
-# A snapshot looks exactly like equilibrium. Only the film shows which way the state turns.
 
 # %% tags=["solution", "stochastic"]
 alpha = 1.5

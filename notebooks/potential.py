@@ -337,7 +337,9 @@ rng = np.random.default_rng(3)
 
 def measured_autocorrelation(J):
     W = nrlib.random_couplings(N, J, rng=rng)
-    run = nrlib.simulate(W, sigma, warmup + duration, interval=interval, rng=rng)
+    run = nrlib.simulate(
+        W, sigma, warmup + duration, dt=0.1, interval=interval, rng=rng
+    )
     x = run.states[run.times >= warmup]
     return [np.mean(x[k:] * x[: len(x) - k]) for k in shifts]
 

@@ -224,7 +224,10 @@ for J, gamma, sigma in cases:
         nrlib.random_couplings(1000, J, reciprocity=gamma, rng=rng) for _ in range(16)
     )
     networks.append(
-        [nrlib.simulate(W, sigma, duration, interval=0.1, rng=rng) for W in matrices]
+        [
+            nrlib.simulate(W, sigma, duration, dt=0.05, interval=0.1, rng=rng)
+            for W in matrices
+        ]
     )
 print(
     "final flow at gamma = 0:", *(f"{path.entropy_flow[-1]:.3f}" for path in unrelated)

@@ -18,6 +18,7 @@ from .network.solve_linear import LinearState, solve_linear
 from .network.sweep import sweep
 from .network.sweep.table import sweep_couplings
 from .theory.critical import critical_coupling
+from .theory.least_heat import LeastHeat, least_heat_protocol
 from .theory.sampling import SampledPath, sample_mean_field
 from .theory.stationary import StationaryState, solve_stationary
 from .theory.transient import MeanFieldPath, solve_transient
@@ -28,6 +29,7 @@ __all__ = [
     "ConvergenceWarning",
     "Couplings",
     "Estimate",
+    "LeastHeat",
     "LinearState",
     "LyapunovEstimate",
     "MeanFieldPath",
@@ -39,6 +41,7 @@ __all__ = [
     "asymptotics",
     "couplings_from_edges",
     "critical_coupling",
+    "least_heat_protocol",
     "measure",
     "measure_lyapunov",
     "printed",

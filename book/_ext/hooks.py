@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import downloads
+import execute
 import overview
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -73,6 +74,7 @@ class BindPunctuation(SphinxTransform):
 
 def setup(app: Sphinx) -> None:
     app.connect("config-inited", key_cache_on_library)
+    app.connect("env-before-read-docs", execute.fill_cache)
     app.connect("source-read", draw_overview)
     app.connect("html-page-context", downloads.write_download, priority=400)
     app.add_transform(NumberFigures)

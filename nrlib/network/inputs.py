@@ -36,20 +36,26 @@ def make_model(
         raise ValueError(f"form must be {' or '.join(FORMS)}, got {form!r}")
     if any_transfer(transfer) is transfer:
         check_slope(transfer)
-    gain = number("gain", gain, -LARGEST, LARGEST)
+    for name, value in ("gain", gain), ("bias", bias):
+        if callable(value):
+            raise ValueError(
+                f"{name} must be constant for a stationary state; only simulate takes "
+                "a function of time"
+            )
+    gain = checked_gain("gain", gain)
     matrix, labels = checked_matrix(W, gain)
     N = matrix.shape[0]
-    sigma = nonnegative("sigma", _per_neuron("sigma", sigma, N, labels))
+    sigma = nonnegative("sigma", per_neuron("sigma", sigma, N, labels))
     checked = sigma[sigma > 0] if noiseless else sigma
     if (checked < SMALLEST_NOISE).any():
         raise ValueError(
             f"sigma must be at least {SMALLEST_NOISE:g}, got {checked.min():g}: "
             "entropy production grows as 1/sigma**2"
         )
-    tau = _per_neuron("tau", tau, N, labels)
+    tau = per_neuron("tau", tau, N, labels)
     if tau.min() < 1 / LARGEST:
         raise ValueError(f"tau must be at least {1 / LARGEST:g}, got {tau.min():g}")
-    bias = _per_neuron("bias", bias, N, labels)
+    bias = per_neuron("bias", bias, N, labels)
     return Model(compact(matrix), sigma, form, transfer, bias, tau, gain, labels)
 
 
@@ -64,11 +70,16 @@ def make_start(
     rng = generator(rng)
     start = rng.random(model.N)
     if x0 is not None:
-        start = _per_neuron("x0", x0, model.N, model.labels)
+        start = per_neuron("x0", x0, model.N, model.labels)
     return start, np.random.default_rng(rng.integers(2**63, size=4))
 
 
-def _per_neuron(name: str, value: Any, N: int, labels: "pd.Index | None") -> Array:
+def checked_gain(name: str, value: Any) -> float:
+    """Return a factor on W as one float."""
+    return number(name, value, -LARGEST, LARGEST)
+
+
+def per_neuron(name: str, value: Any, N: int, labels: "pd.Index | None") -> Array:
     """Return one number a neuron. If both it and W have labels, those are matched."""
     if labels is not None:
         value = unpack_vector(name, value, labels)

@@ -1,5 +1,6 @@
 """What every result for a finite network records."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -22,9 +23,9 @@ class NetworkResult(Result):
     sigma: "float | ByNeuron"
     form: str
     transfer: str | Transfer
-    bias: "float | ByNeuron"
+    bias: "float | ByNeuron | Callable[[float], Any]"
     tau: "float | ByNeuron"
-    gain: float
+    gain: float | Callable[[float], float]
     labels: "pd.Index | None" = field(repr=False)
 
 

@@ -18,6 +18,17 @@ MOST_PIECES = 2000
 ORDER = 8
 
 
+def values_of(name: str, J: Callable[[float], float], times: Array) -> Array:
+    """Return a coupling at these times, or say at which one it is faulty."""
+    values = np.empty(len(times))
+    for k, time in enumerate(times.tolist()):
+        value = J(time)
+        if not (isinstance(value, float) and 0 <= value <= LARGEST):
+            value = number(at_time(name, time), value, high=LARGEST)
+        values[k] = value
+    return values
+
+
 class Protocol:
     """J from time 0 to `duration`, as pieces that a polynomial fits to `rtol`."""
 
@@ -44,18 +55,11 @@ class Protocol:
         """Return J at these times."""
         if not callable(J := self.given):
             return np.full(len(times), J)
-        return np.array([self._value(J, t) for t in times.tolist()])
+        return values_of("J", J, times)
 
     def smooth_until(self, time: float) -> float:
         """Return the end of the piece that goes on from `time`."""
         return self.edges[bisect.bisect_right(self.edges, time)]
-
-    @staticmethod
-    def _value(J: Callable[[float], float], time: float) -> float:
-        value = J(time)
-        if isinstance(value, float) and 0 <= value <= LARGEST:
-            return value
-        return number(at_time("J", time), value, high=LARGEST)
 
     def _reach(self, left: float, duration: float) -> float:
         """Return the furthest end of a piece, by doubling and then bisection.
@@ -70,7 +74,11 @@ class Protocol:
             good, bad = bad, min(2 * bad - left, duration)
         for _ in range(110):
             middle = (good + bad) / 2
-            if not good < middle < bad:
+            close = bad - good < 1e-3 * (good - left)
+            smooth = (
+                close and np.ptp(self.at(np.array([good, bad]))) < self._allowed / 4
+            )
+            if smooth or not good < middle < bad:
                 break
             good, bad = (middle, bad) if self._fits(left, middle) else (good, middle)
         return float(good)

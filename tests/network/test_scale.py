@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import nrlib
-from nrlib.network import progress
+from nrlib import _progress as progress
 
 
 def test_a_sparse_network_too_large_to_be_dense():
@@ -18,7 +18,7 @@ def test_a_sparse_network_too_large_to_be_dense():
     W = nrlib.random_couplings(N, 0.5, density=10 / N, sparse=True, rng=0)
     assert W.nnz == pytest.approx(10 * N, rel=0.01)
     s = nrlib.measure(W, 0.01, duration=40, dt=0.1, rng=0, warn=False)
-    assert s.storage == "float64"
+    assert s.storage == "float32"
     assert s.entropy_production.mean == pytest.approx(1 - np.sqrt(0.75), rel=0.02)
 
 

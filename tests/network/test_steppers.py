@@ -175,7 +175,7 @@ def test_the_fused_stepper_follows_the_plain_one(
     assert fused.storage == storage
     accuracy = {"float64": 1e-7, "float32": 1e-5, "int16": 2e-3}[storage]
     for name, values in vars(plain).items():
-        scale = accuracy * max(1, np.abs(values).max())
+        scale = accuracy * np.abs(values).max(initial=1)
         if transfer == "relu" and storage == "int16" and name in ("slope", "growth"):
             # Rounding may put a neuron on the other side of its kink for one step.
             assert np.abs(getattr(ours, name) - values).mean() < scale

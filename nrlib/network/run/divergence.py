@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..._checks import Array
 from ..._transfer import Transfer
 from ..model import Model
 from ..steppers import Means, Stepper
@@ -41,19 +42,25 @@ def diverged(stepper: Stepper, means: Means) -> bool:
 
 def refuse_runaway(stepper: Stepper) -> None:
     """Given a stepper that has diverged, raise unless a shorter step would not have."""
+    if (time := runaway_time(stepper, stepper.x0)) is not None:
+        raise runaway(stepper, time)
+
+
+def runaway_time(stepper: Stepper, x0: Array) -> float | None:
+    """Return when a run from x0 diverges at short steps too, or None if it does not."""
     trial, shortest = stepper.twin(stepper.dt), SHORTEST_STEP * stepper.model.tau.min()
-    smooth_before, long_lives, factor = False, 0, 2
+    trial.x0, smooth_before, long_lives, factor = x0, False, 0, 2
     while long_lives < LONG_LIVES and trial.dt > shortest:
-        trial.restart(stepper.x0)
+        trial.restart(x0)
         trial.set_step(trial.dt / factor)
         smooth = _run_to_overflow(trial, 4 * stepper.time)
         if smooth is None:
-            return
+            return None
         if smooth and smooth_before:
             break
         smooth_before, factor = smooth, 2 if smooth else 5
         long_lives += trial.time > 2 * LONG_LIFE * trial.dt
-    raise runaway(stepper, trial.time)
+    return trial.time
 
 
 def _run_to_overflow(stepper: Stepper, horizon: float) -> bool | None:

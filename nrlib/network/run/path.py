@@ -10,10 +10,10 @@ import math
 import numpy as np
 
 from ..._checks import Array
-from ..model import Model
 from ..steppers import Means, Stepper, fastest
+from ..timetable import Survey, Timetable
 from . import rules
-from .divergence import refuse_runaway
+from .divergence import runaway_time
 from .trial import in_parts, side_by_side
 
 LONGEST_STEP = 0.05
@@ -30,20 +30,38 @@ TRIAL_DURATION, TRIAL_WORK = 10, 300_000_000
 """A trial covers at least 10 time constants, and more while that takes milliseconds."""
 
 
-def pilot_for(model: Model) -> Stepper:
-    """Return a stepper for trials, with a start and a noise of its own."""
-    rng = np.random.default_rng(0)
-    return fastest(model, rng.random(model.N), rng)
+class Pilots:
+    """Steppers for trials, with a start and a noise of their own."""
+
+    def __init__(self, timetable: Timetable) -> None:
+        self._timetable = timetable
+        self._last: Stepper | None = None
+
+    def at(self, time: float) -> Stepper:
+        """Return one for the model that stays as it is at this time."""
+        model = self._timetable.at(time)
+        if self._last is None or self._last.model is not model:
+            self._last = None  # free its copy of W first
+            rng = np.random.default_rng(0)
+            self._last = fastest(model, rng.random(model.N), rng)
+        return self._last
 
 
-def usual_step(pilot: Stepper, duration: float) -> float:
-    """Return a step that suits the pilot's own path.
+def usual_step(pilots: Pilots, survey: Survey, duration: float) -> float:
+    """Return a step that follows the inputs, and suits a pilot at their extremes.
 
     It depends on neither the user's start nor their seed. So paths that differ only in
     those share their times, and with one seed their noise.
     """
+    step = math.sqrt(PATH_ERROR / (survey.roughness + 1e-300))
+    for time in survey.extremes:
+        step = _suitable_step(pilots.at(time), step, duration)
+    return step
+
+
+def _suitable_step(pilot: Stepper, longest: float, duration: float) -> float:
     unit = pilot.model.tau.min()
-    step = LONGEST_STEP * unit
+    step = min(longest, LONGEST_STEP * unit)
     while step >= rules.SHORTEST_STEP * unit:
         excess = path_excess(pilot, pilot.x0, step, duration)
         step = rules.shortened(step, excess)
@@ -81,22 +99,12 @@ def path_excess(pilot: Stepper, x: Array, step: float, duration: float) -> float
         if window * sum(map(len, stretches)) >= steps:
             break
     else:  # it overflowed, which is for the path itself to report if it is no artefact
-        return 0.0 if _runs_away(pilot, x) else math.inf
+        return math.inf if runaway_time(pilot, x) is None else 0.0
     gap, value = in_parts(stretches).T
     bias = rules.bias_from_gap(np.mean(gap / (value + floor)))
     states = visited[:: max(1, len(visited) // 4)]
     error = max(motion_error(pilot, state, step) for state in states)
     return max(excess, error / PATH_ERROR, bias / POWER_BIAS)
-
-
-def _runs_away(pilot: Stepper, x: Array) -> bool:
-    twin = pilot.twin(pilot.dt)
-    twin.x0 = x
-    try:
-        refuse_runaway(twin)
-    except ValueError:
-        return True
-    return False
 
 
 def motion_error(stepper: Stepper, x: Array, step: float) -> float:

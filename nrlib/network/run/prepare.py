@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..._statistics import standard_error
 from . import rules
 from .task import Task
 from .warm_up import WarmUp, warm_up
@@ -20,7 +19,7 @@ def prepare(task: Task, first: WarmUp) -> WarmUp | None:
         # The look has led to another attractor, which needs a control of its own.
         stepper.probe = None
         if fresh := warm_up(task):
-            controlled = _add_control(task, fresh)
+            first, controlled = fresh, _add_control(task, fresh)
             warm = _look(task, fresh, controlled) if stepper.probe else warm
     if warm is None:
         return None
@@ -28,7 +27,11 @@ def prepare(task: Task, first: WarmUp) -> WarmUp | None:
     long = rules.worth_copies(_duration_needed(task, warm), shortest)
     if long and not (goal.duration or stepper.probe):
         stepper.set_copies(stepper.most_copies)
-    return replace(warm, batch_time=first.batch_time)
+    least, dt = warm.least_duration, stepper.dt
+    if stepper.probe:
+        needed, step = _duration_needed(task, first) / dt, dt / stepper.model.tau.max()
+        least = max(least, dt * rules.quiet_steps(needed, stepper.full_work, step))
+    return replace(warm, batch_time=first.batch_time, least_duration=least)
 
 
 def _moved(task: Task, before: WarmUp, after: WarmUp) -> bool:
@@ -65,9 +68,8 @@ def _add_control(task: Task, warm: WarmUp) -> WarmUp | None:
         return warm
     if (pilot := warm_up(task)) is None:
         return None
-    plain = observable.series(replace(pilot.means, probe=pilot.means.probe[:, :0]))
     cost = stepper.full_work / stepper.work
-    if rules.control_pays(float(standard_error(plain)), pilot.value.stderr, cost):
+    if rules.control_pays(pilot.plain_stderr, pilot.value.stderr, cost):
         return pilot
     stepper.probe = None
     return warm

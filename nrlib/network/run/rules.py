@@ -134,6 +134,16 @@ def look_steps(work: float, step: float) -> float:
     return steps if steps * step >= SHORTEST_LOOK else 0
 
 
+def quiet_steps(needed: float, work: float, step: float) -> float:
+    """Return the fewest steps for a run with a control variate.
+
+    The tolerance may take only a few. But rare excursions need longer to show, and the
+    control does little for single neurons. So the run keeps a fortieth of the steps
+    `needed` without it, as far as that takes a fraction of a second.
+    """
+    return min(needed / 40, LOOK_WORK / work, LOOK_DURATION / 10 / step)
+
+
 def quiet_look(steps: float, needed: float) -> float:
     """Shorten a look for a network that a control variate finds nearly linear.
 

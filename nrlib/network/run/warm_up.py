@@ -1,10 +1,11 @@
 """Bring a network to its attractor."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._results import Estimate
+from ..._statistics import estimate
 from ..steppers import Means
 from . import rules
 from .batches import Batches
@@ -17,13 +18,14 @@ from .task import Task, second_moment
 class WarmUp:
     """What a warm-up has learnt from its later part."""
 
-    means: Means
+    means: Means  # as one batch
     duration: float  # that they cover
     value: Estimate[float]
+    plain_stderr: float  # what the value would have without the stepper's probe
     fit: Any  # the observable's
     settled: bool
     batch_time: float  # a time scale of the first transient
-    least_duration: float  # what a long look found the average to need
+    least_duration: float  # what the average is known to need
 
 
 def warm_up(task: Task, look: float = 0) -> WarmUp | None:
@@ -54,15 +56,18 @@ def warm_up(task: Task, look: float = 0) -> WarmUp | None:
         steps = rules.EXTENSION * batches.steps
 
     later = means[max(transient if settled else 0, len(means) // 2) :]
-    value = observable.estimate(later, observable.series(later))
+    value = plain = observable.estimate(later, observable.series(later))
+    if stepper.probe:
+        plain = estimate(observable.series(replace(later, probe=later.probe[:, :0])))
     # Rare switches between states show in a long look's error bar. A short average
     # would miss them, so it has to last for as long as that bar says.
     shortfall = min(value.stderr / (task.goal.tolerance(value.mean) + 1e-300), 1) ** 2
     batch_time = batches.batch_steps * dt
     return WarmUp(
-        means=later,
+        means=later.merged(),
         duration=len(later) * batch_time,
         value=value,
+        plain_stderr=plain.stderr,
         fit=observable.fit(later),
         settled=settled,
         batch_time=size * dt if ahead else batch_time,

@@ -24,7 +24,8 @@ X, U, DU = range(3)
 SUM_X, SUM_XX, SUM_PULL, SUM_X_PULL, SUM_SLOPE, SUM_BEND, SUM_LEAPS = range(7)
 SUM_PULL_PULL, LAST_X = 7, 8
 EACH_ROW = 2
-# samples[0 or 1, step, neuron] holds x or the pull, if the array is not empty.
+# samples[kind, step, neuron] holds x and the pull, if the array is not empty. The plain
+# stepper can add the slope of f as a third kind.
 NO_SAMPLES, SAMPLES_AT_ONCE = np.empty((0, 0, 0)), 2**18
 
 
@@ -49,6 +50,10 @@ class Means:
     def __len__(self) -> int:
         return len(self.x)
 
+    def merged(self) -> "Means":
+        """Return the means over all batches, as one batch."""
+        return Means(*(values.mean(axis=0)[None] for values in vars(self).values()))
+
     def __getitem__(self, batches: slice) -> "Means":
         return Means(*(values[batches] for values in vars(self).values()))
 
@@ -60,6 +65,13 @@ class Scheme(NamedTuple):
     b: Array  # 1 - a / z, the weight of a change in u
     kick: Array  # the standard deviation of the noise in one substep
     fade: Array  # what is left of it after the next
+
+
+def scheme_for(model: Model, dt: float, substeps: int = 1) -> Scheme:
+    """Return the coefficients of a step whose noise comes in so many parts."""
+    z, part = dt / model.tau, dt / substeps / model.tau
+    a, kick = -np.expm1(-z), model.sigma * np.sqrt(-np.expm1(-2 * part) * model.tau / 2)
+    return Scheme(a, 1 - a / z, kick, np.exp(-part))
 
 
 class Schedule(NamedTuple):
@@ -204,10 +216,7 @@ class Stepper(ABC):
         """Return the coefficients of the present step."""
         key = self.dt, max(substeps, 1)
         if key not in self._schemes:
-            sigma, tau = self.model.sigma, self.model.tau
-            z, part = self.dt / tau, self.dt / key[1] / tau
-            a, kick = -np.expm1(-z), sigma * np.sqrt(-np.expm1(-2 * part) * tau / 2)
-            self._schemes[key] = Scheme(a, 1 - a / z, kick, np.exp(-part))
+            self._schemes[key] = scheme_for(self.model, *key)
         return self._schemes[key]
 
     def _steps_at_once(self) -> int:

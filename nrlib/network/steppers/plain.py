@@ -10,7 +10,7 @@ through the new one. With du the last change in u, a step is
 """
 
 import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -26,10 +26,18 @@ DENSE_WORK, NEURON_WORK, STEP_WORK = 8, 1000, 2000
 NORMALS_AT_ONCE = 2**17
 
 
+class Inputs(NamedTuple):
+    """The gain and the bias at the end of each step, or just once for all."""
+
+    gains: Array
+    biases: Array
+
+
 @jit(nogil=True, **INNER_LOOP)
 def take_steps(
     terms: Terms,
     loops: Terms,
+    inputs: Inputs,
     scheme: Scheme,
     schedule: Schedule,
     noise: Array,
@@ -52,7 +60,15 @@ def take_steps(
         for i in range(N):  # the noise is shared, so it drops out of tangent vectors
             x[0, i] += noise[step, i]
 
-        target(terms, x[0], new_u[0], new_rate, slope)
+        gain = inputs.gains[step % len(inputs.gains)]
+        bias = inputs.biases[step % len(inputs.biases)]
+        target(
+            Terms(terms.W, terms.f, gain, bias, terms.current),
+            x[0],
+            new_u[0],
+            new_rate,
+            slope,
+        )
         for k in range(1, rows):
             target_change(loops, slope, x[k], new_u[k], spare)
 
@@ -85,6 +101,9 @@ def take_steps(
         if samples.size:
             for i in range(N):
                 samples[0, step, i], samples[1, step, i] = x[0, i], u[0, i] - x[0, i]
+        if len(samples) > 2:
+            for i in range(N):
+                samples[2, step, i] = slope[i]
 
 
 class PlainStepper(Stepper):
@@ -124,8 +143,23 @@ class PlainStepper(Stepper):
         noise = scheme.kick * normals[:, 0] if substeps else np.zeros((steps, N))
         for substep in range(1, substeps):
             noise = scheme.fade * noise + scheme.kick * normals[:, substep]
+        self._run(self._inputs(steps), scheme, schedule, noise, sums, samples)
+
+    def _inputs(self, steps: int) -> Inputs:
+        """Return the inputs for the next steps."""
+        return Inputs(np.array([self.model.gain]), np.array([self.model.bias]))
+
+    def _run(
+        self,
+        inputs: Inputs,
+        scheme: Scheme,
+        schedule: Schedule,
+        noise: Array,
+        sums: Array,
+        samples: Array,
+    ) -> None:
         take_steps(
-            *(self._terms, self._loops, scheme, schedule, noise, self._state),
+            *(self._terms, self._loops, inputs, scheme, schedule, noise, self._state),
             *(self._rate, LEAP * self.model.span, sums, samples),
-            np.empty((5 + self.tangent, N)),
+            np.empty((5 + self.tangent, self.model.N)),
         )

@@ -1,0 +1,524 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (ch-price-of-chaos)=
+# # The price of chaos
+#
+# A network lies at rest, and you hold the dial that sets its coupling $J$. You want it chaotic by a deadline. How should you turn the dial, so that it gives off the least heat on the way?
+#
+# Near equilibrium the answer is well known: go slowly, and the waste vanishes. Is chaos free for the patient too?
+#
+# {cite:t}`pham2024` end their paper with this question, and leave it open. This chapter answers it for the infinite network, and checks the answer on finite ones. Nothing in it is their result.
+
+# %%
+import numpy as np
+from scipy.integrate import quad
+from scipy.optimize import brentq, newton
+
+import nrlib
+from nrlib import plotting
+from nrlib.prose import plus_minus, say, table
+
+rng = np.random.default_rng(12)
+
+
+def average(samples):
+    """Return the mean over independent samples, and its standard error."""
+    samples = np.asarray(samples)
+    return samples.mean(axis=0), samples.std(axis=0, ddof=1) / np.sqrt(len(samples))
+
+
+# %% [markdown]
+# (sec-price-target)=
+# ## What counts as arriving?
+#
+# A *protocol* is a schedule $J(t)$ for the dial, from $t = 0$ to a deadline $t_f$. It scales one fixed random matrix.
+#
+# The mean field of {ref}`ch-mean-field` carries over with one change. The input $\eta$ is still Gaussian, but each of its two times has its own coupling:
+#
+# $$
+# \langle \eta(t)\, \eta(t') \rangle = J(t)\, J(t')\, C(t, t') .
+# $$
+#
+# The heat is the entropy flow of Eq. {eq}`eq-flow-from-force` times the temperature $\sigma^2/2$. Added up for one neuron, it is
+#
+# $$
+# Q = \int_0^{t_f} \left( \langle F^2 \rangle - \frac{\sigma^2}{2} \right) dt .
+# $$ (eq-protocol-heat)
+#
+# The obvious goal is to end at some $J$ beyond the onset. But that has an empty answer: wait at $J = 0$, which costs nothing, and turn the dial at the last instant. The dial then says chaos, while the neurons are still at rest.
+#
+# So the goal has to be about the neurons. We start uncoupled, with $C(0, 0) = \sigma^2/2$, and ask for the *activity* $C(t_f, t_f)$ to equal that of a chaotic stationary state. We also keep $J$ from 0 to 10.
+
+# %%
+sigma, target = 0.1, 0.5
+J_goal = brentq(lambda J: nrlib.solve_stationary(J, sigma).second_moment - target, 1, 5)
+goal, onset = nrlib.solve_stationary(J_goal, sigma), nrlib.critical_coupling(sigma)
+
+# %% tags=["remove-input"]
+say(rf"""At $\sigma = {sigma}$ the activity {target} belongs to $J = {J_goal:.2f}$, well
+beyond the onset at $J^* = {onset:.2f}$. That state has the Lyapunov exponent
+$\lambda = {goal.lyapunov_exponent:.3f}$.""")
+
+# %% [markdown]
+# This choice leaves things open. It fixes one number of the final state, and not how fast its pattern changes, so we must check later that the network is really chaotic. A stricter target could only cost more. And $Q$ counts the neurons' heat alone, not the effort of turning the dial.
+#
+# (sec-price-protocols)=
+# ## A jump, a ramp and the optimum
+#
+# Try two simple protocols first. The *jump* sets $J$ at once and holds it. The *ramp* raises it steadily from zero. Each has one height, which we tune to hit the target.
+#
+# `least_heat_protocol` searches among all shapes.
+
+
+# %%
+def from_rest(J, duration):
+    return nrlib.solve_transient(J, sigma, duration, initial_second_moment=sigma**2 / 2)
+
+
+def tuned(shape, duration, height):
+    """Scale a shape on [0, 1], from a guess at its height, until it hits the target."""
+
+    def run(height):
+        return from_rest(lambda t: height * shape(t / duration), duration)
+
+    return run(newton(lambda h: run(h).second_moment[-1] - target, height, tol=1e-3))
+
+
+deadline = 8
+best = nrlib.least_heat_protocol(target, sigma, deadline)
+paths = {
+    "jump": tuned(np.ones_like, deadline, 2),
+    "ramp": tuned(np.positive, deadline, 3.5),
+    "optimum": best.path,
+}
+
+# %% [markdown]
+# A finite network follows a protocol if we pass that as its `gain`. Its `heat` is the heat along the very path that it took.
+
+# %%
+N, draws = 2000, 8
+networks = {name: [] for name in paths}
+for _ in range(draws):
+    W = nrlib.random_couplings(N, 1.0, rng=rng)
+    x0 = rng.normal(0, sigma / np.sqrt(2), N)
+    for name, path in paths.items():
+        options = {"gain": path.J, "x0": x0, "dt": 0.05, "interval": 0.5, "rng": rng}
+        networks[name].append(nrlib.simulate(W, sigma, deadline, **options))
+
+# %% tags=["hide-input"]
+fig, (dial, activity, heat) = plotting.subplots(3, 1, height=7, sharex=True)
+dial.axhline(onset, color="0.8", lw=1)
+dial.annotate("onset $J^*$", (deadline, onset), ha="right", va="top", color="0.4")
+activity.axhline(target, color="0.8", lw=1)
+for color, (name, path) in zip(("C1", "C2", "C0"), paths.items(), strict=True):
+    J = [path.J(t) for t in path.times]
+    plotting.mean_field(dial, path.times, J, color=color, label=name)
+    for ax, quantity in (activity, "second_moment"), (heat, "heat"):
+        runs = networks[name]
+        measured = average([getattr(run, quantity) for run in runs])
+        plotting.mean_field(ax, path.times, getattr(path, quantity), color=color)
+        plotting.simulation(ax, runs[0].times, *measured, color=color)
+dial.set(title="(a) The protocol", ylabel="coupling $J$")
+activity.set(title="(b) What it achieves", ylabel="activity $C(t, t)$")
+heat.set(title="(c) What it costs", ylabel="heat so far", xlabel="time $t$")
+dial.legend(loc="upper left", ncols=3)
+plotting.show(
+    fig,
+    "fig-three-protocols",
+    caption=rf"""Three ways to reach the activity {target} by $t = {deadline}$, at
+    $\sigma = {sigma}$. Lines are the mean field. Points average {draws} networks of
+    $N = {N}$. The paper has no such figure.""",
+    alt="""A flat, a sloping and a hook-shaped protocol all end at the same activity. The
+    flat one gets there early and gives off the most heat, and the hook the least.""",
+)
+
+# %% tags=["remove-input"]
+assert best.converged
+saved = 1 - best.heat / np.array([paths[name].heat[-1] for name in ("jump", "ramp")])
+say(
+    f"The optimum saves {saved[0]:.0%} of the jump's heat, and {saved[1]:.0%} of the ramp's."
+)
+
+# %% tags=["remove-input", "stochastic"]
+rows = []
+for name, path in paths.items():
+    Q, C = (
+        average([getattr(run, quantity)[-1] for run in networks[name]])
+        for quantity in ("heat", "second_moment")
+    )
+    assert abs(Q[0] - path.heat[-1]) < 6 * Q[1] + 0.01 and abs(C[0] - target) < 0.05
+    rows.append(
+        [name.capitalize(), f"{path.heat[-1]:.3f}", *(plus_minus(*v) for v in (Q, C))]
+    )
+table(["Protocol", "$Q$, mean field", "$Q$, networks", "Their final $C$"], rows)
+
+# %% [markdown]
+# In {numref}`fig-three-protocols` the jump arrives early, and then pays for staying active. The optimum keeps the activity low for as long as it can, and ends with a sprint.
+#
+# (sec-price-floor)=
+# ## Slower is not cheaper for ever
+#
+# Now move the deadline.
+#
+# For comparison, take a neuron that stays near equilibrium: a particle in a trap, which we loosen until its variance has grown from $\sigma^2/2$ to $C$. Its typical distance from the centre has to grow by $d = \sqrt{C} - \sigma/\sqrt{2}$.
+#
+# Friction wastes the square of the speed. So a steady speed is best, and it wastes $d^2/t_f$, which vanishes with patience.
+
+# %%
+deadlines = [2.5, 4, 6, 8, 11, 16, 24]
+optima = {
+    t: best if t == deadline else nrlib.least_heat_protocol(target, sigma, t)
+    for t in deadlines
+}
+ramps = {t: tuned(np.positive, t, 2 + 14 / t) for t in (4, 8, 16, 24)}
+
+
+# %% tags=["hide-input"]
+def speed_limit(duration):
+    """Return the least heat that the bound of the section on the speed limit allows."""
+    rest = sigma**2 / 2
+    b = np.sqrt(4 * rest * target / duration**2 + sigma**4) - 2 * rest / duration
+    e = (target - rest - b * duration) / duration**2
+
+    def rate(t):
+        return (b + 2 * e * t - sigma**2) ** 2 / (4 * (rest + b * t + e * t**2)) - rest
+
+    return quad(rate, 0, duration)[0]
+
+
+floor, times = optima[24].heat, np.geomspace(2, 28, 100)
+fig, ax = plotting.subplots(height=4)
+ax.axhline(floor, color="0.8", lw=1)
+heats = [ramp.heat[-1] for ramp in ramps.values()]
+plotting.mean_field(ax, list(ramps), heats, color="C2", marker=".", label="ramp")
+heats = [optimum.heat for optimum in optima.values()]
+plotting.mean_field(ax, deadlines, heats, color="C0", marker=".", label="optimum")
+distance = np.sqrt(target) - sigma / np.sqrt(2)
+label = r"near equilibrium, $d^2/t_f$"
+plotting.asymptotic(ax, times, distance**2 / times, color="C6", label=label)
+limits = [max(speed_limit(t), 1e-9) for t in times]
+plotting.asymptotic(ax, times, limits, color="C3", label="speed limit")
+ax.set(xscale="log", yscale="log", ylim=(0.01, 0.7))
+ax.set(xlabel="deadline $t_f$", ylabel="heat $Q$")
+ax.set_xticks([2, 4, 8, 16, 24], ["2", "4", "8", "16", "24"])
+ax.set_yticks([0.01, 0.03, 0.1, 0.3], ["0.01", "0.03", "0.1", "0.3"])
+ax.tick_params(which="minor", labelbottom=False)
+ax.legend(loc="lower left")
+plotting.show(
+    fig,
+    "fig-heat-floor",
+    caption=rf"""The heat that it takes to reach the activity {target} at
+    $\sigma = {sigma}$, against the time allowed. The grey line is the floor. The speed
+    limit is derived below. The paper has no such figure.""",
+    alt="""The optimum falls and then levels off. The ramp falls and rises again. Two
+    dashed curves below them keep falling.""",
+)
+
+# %% tags=["remove-input"]
+assert all(optimum.converged for optimum in optima.values())
+assert abs(optima[16].heat / floor - 1) < 0.002
+table(["$t_f$", "Least heat"], [[t, f"{o.heat:.3f}"] for t, o in optima.items()])
+holding = sigma**2 / 2 * goal.entropy_production
+say(rf"""The heat has a *floor*, $Q = {floor:.3f}$. That is what the chaotic state itself gives
+off in {floor / holding:.1f} units of time.""")
+
+# %% [markdown]
+# Given more time than it needs, the best protocol leaves the dial at zero until the right moment. The ramp cannot wait, so in {numref}`fig-heat-floor` patience finally makes it worse.
+#
+# (sec-price-shape)=
+# ## Idle, then sprint
+#
+# Why is there a floor? Think of the state $x$ as an arrow in $N$ dimensions. The force can make it *grow*, or *turn* it.
+#
+# The part of the force along the arrow is fixed by the activity, since $\dot C = 2 \langle x F \rangle + \sigma^2$. Call the rest $C \omega^2$:
+#
+# $$
+# \langle F^2 \rangle = C\, (g^2 + \omega^2), \qquad g = \frac{\dot C - \sigma^2}{2 C} .
+# $$ (eq-grow-and-turn)
+#
+# Here $g$ is the rate of growth, and $\omega$ the rate of turning. A trap only makes the state grow. A non-reciprocal network also turns it, because its eigenvalues are complex, and that heat buys nothing.
+#
+# But the turning can be slowed. Hold the network just at its onset, where the disc of {numref}`fig-spectrum` touches the line. Only the modes nearest to that point survive, and they are the ones that turn least.
+#
+# After an age $a$, the survivors lie within about $1/a$ of the line. On a circle that leaves imaginary parts of about $1/\sqrt{a}$. To get the factor, solve the mean field of a linear network at $J = 1$ for a single kick at time 0:
+#
+# $$
+# C(t, t') \propto e^{-t - t'} I_0\big(2\sqrt{t t'}\big) .
+# $$
+#
+# The Bessel function $I_0$ grows exponentially. So for $t$ and $t'$ near a large $a$, the correlation coefficient is $e^{-(t - t')^2/4a}$. An arrow that turns at the rate $\omega$ has $1 - \omega^2 (t - t')^2/2$, which gives
+#
+# $$
+# \omega^2 = \frac{1}{2a} .
+# $$ (eq-ageing)
+#
+# Weaker noise leaves more time for this, so let us watch it there.
+
+# %%
+noises = {0.3: 12, 0.2: 16, 0.1: 24, 0.05: 45, 0.02: 120}  # each with time to spare
+floors = {
+    noise: optima[t] if noise == sigma else nrlib.least_heat_protocol(target, noise, t)
+    for noise, t in noises.items()
+}
+
+
+def time_used(optimum):
+    """Return the time from when J first passes one half to the end."""
+    times = optimum.path.times
+    return times[-1] - times[np.argmax(optimum.coupling(times) > 0.5)]
+
+
+# %% tags=["hide-input"]
+weak = floors[0.05]
+t, C, bath = weak.path.times, weak.path.second_moment, weak.sigma**2 / 2
+growth = (np.gradient(C, t, edge_order=2) - 2 * bath) / (2 * C)
+turning = np.sqrt(np.maximum(bath * (weak.path.entropy_flow + 1) / C - growth**2, 0))
+age = t - (t[-1] - time_used(weak))
+fig, (dial, rates) = plotting.subplots(2, 1, sharex=True)
+dial.axhline(nrlib.critical_coupling(weak.sigma), color="0.8", lw=1)
+plotting.mean_field(dial, t, weak.coupling(t))
+for word, place in ("wait", (4, 0.2)), ("idle", (23, 1.3)), ("sprint", (40, 2.5)):
+    dial.annotate(word, place, ha="center")
+dial.set(title="(a) The protocol", ylabel="coupling $J$")
+on = age > 1
+plotting.mean_field(rates, t[on], turning[on], color="C1", label=r"turning $\omega$")
+plotting.asymptotic(
+    rates, t[on], (2 * age[on]) ** -0.5, color="C1", label=r"$1/\sqrt{2a}$"
+)
+plotting.mean_field(rates, t[on], growth[on], color="C2", label="growth $g$")
+rates.set(title="(b) What the force does", xlabel="time $t$", ylabel="rate")
+rates.legend(loc="upper left")
+plotting.show(
+    fig,
+    "fig-idle-sprint",
+    caption=rf"""The optimum at $\sigma = {weak.sigma}$. The grey line is the onset $J^*$.
+    The age $a$ counts from when $J$ passes 1/2. The paper has no such figure.""",
+    alt="""Above, the coupling is zero, then flat just above the onset, then shoots up.
+    Below, the turning rate falls during the flat part, and the growth rate rises to meet
+    it at the end.""",
+)
+
+# %% [markdown]
+# {numref}`fig-idle-sprint` now reads as a plan in three parts.
+#
+# 1. **Wait** at $J = 0$, which is free.
+# 2. **Idle** just above the onset. The activity is still tiny, so turning is cheap, and ageing slows it down. It stays above Eq. {eq}`eq-ageing`, because the noise keeps adding young fluctuations.
+# 3. **Sprint** to the target. At high activity every moment of turning is dear, so it pays to grow about as fast as the state turns.
+#
+# Idling is not free, though. At the onset the network produces entropy at the rate $s = 1$, which is a heat of $\sigma^2/2$ in each unit of time. The floor lies where more idling costs as much as it saves.
+#
+# (sec-price-noise)=
+# ## The price and the noise
+#
+# That balance can be worked out, if the network stays linear and the noise is weak.
+#
+# During the sprint the heat is $\int C\,(g^2 + \omega^2)\, dt$, and $dt = dC / 2gC$. So each gain $dC$ costs $(g + \omega^2/g)\, dC/2$, which is least at $g = \omega$. The whole sprint then costs $\omega C$.
+#
+# Add the cost of idling for a time $a$, and use Eq. {eq}`eq-ageing`:
+#
+# $$
+# Q \approx \frac{C}{\sqrt{2a}} + \frac{\sigma^2 a}{2} .
+# $$
+#
+# This is least at
+#
+# $$
+# a = \left( \frac{C}{\sqrt{2}\, \sigma^2} \right)^{2/3}, \qquad
+# Q = \frac32 \left( \frac{C^2 \sigma^2}{2} \right)^{1/3} .
+# $$ (eq-floor-scaling)
+#
+# So the floor should fall as $\sigma^{2/3}$, and the best duration grow as $\sigma^{-4/3}$.
+
+# %% tags=["hide-input"]
+levels, smooth = np.array(list(floors)), np.geomspace(0.017, 0.35, 20)
+found = np.array([[o.heat, time_used(o)] for o in floors.values()]).T
+
+
+def estimate(noise):
+    age = (target / (np.sqrt(2) * noise**2)) ** (2 / 3)
+    return 1.5 * noise**2 * age, age
+
+
+fig, axes = plotting.subplots(1, 2, height=3.3, sharex=True)
+for ax, values, line in zip(axes, found, estimate(smooth), strict=True):
+    plotting.mean_field(ax, levels, values, marker=".", label="optimum")
+    plotting.asymptotic(ax, smooth, line, color="C1", label="linear estimate")
+    ax.set(xscale="log", yscale="log", xlabel=r"noise $\sigma$")
+    ax.set_xticks([0.02, 0.05, 0.1, 0.3], ["0.02", "0.05", "0.1", "0.3"])
+    ax.tick_params(which="minor", labelbottom=False, labelleft=False)
+axes[0].set(title="(a) The floor", ylabel="heat $Q$")
+axes[0].set_yticks([0.05, 0.1, 0.2, 0.5], ["0.05", "0.1", "0.2", "0.5"])
+axes[1].set(title="(b) The best duration", ylabel="time with $J > 1/2$")
+axes[1].set_yticks([3, 10, 30, 100], ["3", "10", "30", "100"])
+axes[0].legend(loc="lower right")
+plotting.show(
+    fig,
+    "fig-floor-noise",
+    caption=rf"""The least heat to reach the activity {target} with no deadline, and the
+    time that this takes. The paper has no such figure.""",
+    alt="""On logarithmic axes the floor rises and the duration falls with the noise, each
+    on a nearly straight line just above its dashed estimate.""",
+)
+
+# %% tags=["remove-input"]
+assert all(o.converged and o.coupling(0) < 0.05 for o in floors.values())
+slopes = [np.polyfit(np.log(levels[2:]), np.log(v[2:]), 1)[0] for v in found]
+excess = found[0] / estimate(levels)[0]
+table(
+    [r"$\sigma$", "Floor", "Best duration"],
+    [
+        [noise, f"{Q:.3f}", f"{a:.0f}"]
+        for noise, Q, a in zip(levels, *found, strict=True)
+    ],
+)
+say(rf"""From $\sigma = 0.1$ to 0.02 the two exponents are {slopes[0]:.2f} and
+${slopes[1]:.1f}$, against $2/3$ and $-4/3$. The floor lies {excess.min():.1f} to
+{excess.max():.1f} times above the estimate.""")
+
+# %% [markdown]
+# So the estimate has nearly the right slopes in {numref}`fig-floor-noise`, and is too hopeful in size. It leaves out the young fluctuations, and the saturation of the tanh, which stirs the pattern as it grows.
+#
+# The stirring does not weaken with the noise. We therefore expect the floor to level off at still weaker noise, but we have not computed that far.
+#
+# (sec-price-speed-limit)=
+# ## The speed limit
+#
+# Equation {eq}`eq-grow-and-turn` also gives a bound that no protocol can beat, and no other kind of network either. Drop the turning:
+#
+# $$
+# Q \ge \int_0^{t_f} \left( \frac{(\dot C - \sigma^2)^2}{4C} - \frac{\sigma^2}{2} \right) dt .
+# $$ (eq-speed-limit)
+#
+# The Euler–Lagrange equation of the right side makes $C$ a parabola in time. Its integral is the *speed limit* in {numref}`fig-heat-floor`.
+
+# %% tags=["remove-input"]
+assert all(speed_limit(t) < optimum.heat for t, optimum in optima.items())
+say(rf"""At $t_f = 4$ the limit is {speed_limit(4):.3f}, and the least heat is
+{optima[4].heat / speed_limit(4):.1f} times that. From $t_f = {brentq(speed_limit, 4, 50):.0f}$
+on the limit is negative, since a gas that expands slowly draws heat from its bath.""")
+
+# %% [markdown]
+# The bound holds, but it is loose, and knows of no floor. Most of the price of chaos is the turning that it drops.
+#
+# (sec-price-afterwards)=
+# ## Is it chaos, when it arrives?
+#
+# We only asked for the activity. So at the deadline, set the dial to the target's own $J$, and watch.
+#
+# To test for chaos, nudge each finite network by $10^{-8}$ as it arrives, and run both versions on under the same noise.
+
+# %%
+later = 40
+held = from_rest(
+    lambda t: best.coupling(t) if t < deadline else J_goal, deadline + later
+)
+
+activities, distances = [], []
+for _ in range(draws):
+    W = nrlib.random_couplings(1000, 1.0, rng=rng)
+    x0 = rng.normal(0, sigma / np.sqrt(2), 1000)
+    trip = nrlib.simulate(
+        W, sigma, deadline, gain=best.coupling, x0=x0, dt=0.05, rng=rng
+    )
+    options = {"gain": J_goal, "dt": 0.1, "interval": 2, "rng": rng.integers(2**32)}
+    one, other = (
+        nrlib.simulate(W, sigma, later, x0=trip.final_state + nudge, **options)
+        for nudge in (0, rng.normal(0, 1e-8, 1000))
+    )
+    activities.append(one.second_moment)
+    distances.append(np.log10(np.std(one.states - other.states, axis=1)))
+
+# %% tags=["hide-input"]
+fig, (left, right) = plotting.subplots(1, 2, height=3.3)
+since = held.times - deadline
+left.axhline(target, color="0.8", lw=1)
+plotting.mean_field(left, since[since > -0.4], held.second_moment[since > -0.4])
+plotting.simulation(left, one.times, *average(activities), color="C0")
+left.set(title="(a) The activity stays", ylabel="activity $C(t, t)$")
+mean, stderr = average(distances)
+line = mean[10] + goal.lyapunov_exponent * (one.times - one.times[10]) / np.log(10)
+plotting.mean_field(right, one.times, line, color="C1", label=r"slope $\lambda$")
+plotting.simulation(right, one.times, mean, stderr, color="C1")
+right.set(title="(b) Twins part", ylabel=r"$\log_{10}$ of their distance")
+right.legend(loc="upper left")
+fig.supxlabel("time since the deadline", fontsize="medium")
+plotting.show(
+    fig,
+    "fig-after-arrival",
+    caption=rf"""After the optimum for $t_f = {deadline}$, with $J$ held at {J_goal:.2f}.
+    Points average {draws} networks of $N = 1000$. The line in (b) has the slope of the
+    stationary mean field. The paper has no such figure.""",
+    alt="""The activity wobbles slightly about one half. The distance between twins dips,
+    and then climbs along a straight line.""",
+)
+
+# %% tags=["remove-input"]
+after = held.times > deadline
+stray = np.abs(held.second_moment[after] / target - 1).max()
+settled = np.abs(held.entropy_flow / goal.entropy_production - 1)[after] < 0.05
+say(rf"""In the mean field the activity strays by at most {stray:.0%}. The entropy flow takes
+{since[after][~settled][-1]:.0f} units of time to come within 5% of its stationary value.""")
+
+# %% tags=["remove-input", "stochastic"]
+rates = [np.polyfit(one.times[5:], d[5:], 1)[0] * np.log(10) for d in distances]
+assert min(rates) > 0 and abs(np.mean(rates) - goal.lyapunov_exponent) < 0.05
+say(rf"""The twins part in all {draws} networks. From 10 units after the deadline they do so
+at the rate {plus_minus(*average(rates))}, where the stationary state has
+$\lambda = {goal.lyapunov_exponent:.3f}$.""")
+
+# %% [markdown]
+# So {numref}`fig-after-arrival` shows real chaos, with no second trip to pay for. From here on the network pays the stationary rate, $\sigma^2 s/2$.
+#
+# (sec-price-starts)=
+# ## Is it the best protocol?
+#
+# The optimiser only goes downhill from where it starts. Let us start it from very different shapes.
+
+# %%
+guesses = {
+    "Constant": lambda t: 1.0,
+    "Falling": lambda t: 9 - t,
+    "Two bursts": lambda t: 1 - np.cos(np.pi * t / 2),
+    "Late jump": lambda t: 1.0 * (t > 5),
+}
+others = {
+    name: nrlib.least_heat_protocol(target, sigma, deadline, guess=guess)
+    for name, guess in guesses.items()
+}
+
+# %% tags=["remove-input"]
+assert all(o.converged and abs(o.heat / best.heat - 1) < 0.002 for o in others.values())
+table(
+    ["Start", "Least heat", "$J$ at $t = 4$"],
+    [[name, f"{o.heat:.3f}", f"{o.coupling(4):.1f}"] for name, o in others.items()],
+)
+
+# %% [markdown]
+# They all end at the same protocol. That is evidence, and no proof: **we have not shown that this optimum is global.** What is proved is that the least heat lies between the speed limit and our protocol's.
+#
+# (sec-price-verdict)=
+# ## Verdict
+#
+# Chaos is not free for the patient. In this model the heat to reach a chaotic activity has a floor, as far as our search can tell, and it is reached in a finite time.
+#
+# The best protocol waits, idles just above the onset, and sprints. Over the range that we computed, its heat falls with the noise about as $\sigma^{2/3}$.
+#
+# ## Exercise
+#
+# For a very small target the network stays linear. How must the least heat change if you halve $\sigma$ and divide the target by four? Check it for a deadline of 4.
+
+# %% [markdown] tags=["solution"]
+# A linear equation is unchanged if we halve both $x$ and the noise. So the same protocol is best, and the heat, which is quadratic in $x$, falls to a quarter.
+#
+# In other words $Q/\sigma^2$ depends only on $C/\sigma^2$. Equation {eq}`eq-floor-scaling` has that form.
+
+# %% tags=["solution"]
+loud, quiet = (nrlib.least_heat_protocol(50 * s**2, s, 4) for s in (0.002, 0.001))
+print(f"the ratio of the heats is {loud.heat / quiet.heat:.2f}")
