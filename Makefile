@@ -4,6 +4,9 @@ BIN := .venv/bin
 READY := .venv/ready
 # One process a core, so BLAS gets one thread.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
+QUICK := nrlib tests/theory --ignore tests/theory/test_sampling.py \
+	--ignore tests/theory/test_least_heat.py \
+	$(patsubst %,tests/network/test_%.py,couplings edges inputs linear rules)
 PIP_INSTALL := -m pip install --disable-pip-version-check
 
 .PHONY: book check lint test test-portable pdf lab baselines figure benchmark
@@ -20,7 +23,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 check: lint
-	$(PYTEST) -m quick
+	$(PYTEST) $(QUICK)
 
 # The tests of the site read the built book. A baseline's cells must stay together.
 test: book lint

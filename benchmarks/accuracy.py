@@ -19,7 +19,7 @@ POINTS = [
     (10.0, 0.1, 800, 20, 0.02),
 ]
 SEEDS, TARGET, TRIAL_STEP = 32, 0.01, 0.05
-LONGEST_CHECK = 3000
+LONGEST_CHECK = 1500
 """Blocks of the peer's run on all seeds. The variance of a longer run is scaled."""
 
 
@@ -91,8 +91,8 @@ def accuracy() -> None:
         exact, stderr = reference(W, sigma, min(rough, 5000), small_step)
         dt, *blocks, peer_error = tune_peer(W, sigma, rough, warmup, exact)
         rival = peer(W, sigma, dt, *blocks)
-        if peer is with_jax:
-            rival(0)  # compile
+        if peer is with_jax and rough < 5000:  # or compiling hardly counts
+            rival(0)
         nrlib.measure(W, sigma, duration=10, rng=0, warn=False)
         results: list[nrlib.Measurement] = []
         times, peer_times = [], []

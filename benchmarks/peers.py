@@ -129,6 +129,21 @@ def with_numpy(
     return run
 
 
+def with_scipy(W: Any, sigma: float, dt: float, steps: int) -> Simulator:
+    """A loop over SciPy's sparse product. It is spared the sum."""
+    N, W = W.shape[0], W.astype(np.float32)
+
+    def run(seed: int) -> np.ndarray:
+        rng = np.random.default_rng(seed)
+        x = rng.random(N, np.float32)
+        for _ in range(steps):
+            x += dt * (np.tanh(W @ x) - x)
+            x += sigma * math.sqrt(dt) * rng.standard_normal(N, np.float32)
+        return x
+
+    return run
+
+
 def with_diffrax(
     W: np.ndarray, sigma: float, dt: float, warmup: int, blocks: int
 ) -> Simulator:

@@ -11,9 +11,13 @@ from accuracy import accuracy
 from edges import edges
 from llvmlite.binding import get_host_cpu_name
 from scale import scale
-from speed import models, solver, step
+from speed import models, solver, sparse, step
+from waits import waits
 
-PARTS = {part.__name__: part for part in (solver, step, models, scale, edges, accuracy)}
+PARTS = {
+    part.__name__: part
+    for part in (solver, step, models, sparse, waits, scale, edges, accuracy)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

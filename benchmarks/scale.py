@@ -1,4 +1,4 @@
-"""Memory, sparse networks, start-up, busy cores and Ctrl-C."""
+"""Memory, start-up, busy cores and Ctrl-C."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ import tracemalloc
 from functools import partial
 from typing import Any
 
-from timing import header, race, row, seconds
+from timing import header, race, row
 
 import nrlib
 
@@ -37,18 +37,6 @@ def _memory() -> None:
     W = nrlib.random_couplings(1000, 0.5, rng=0)
     ratio = _peak(W, duration=20_000) / _peak(W, duration=200)
     row("Memory for 100 times the duration", f"{ratio:.2f}×")
-
-
-def _sparse() -> None:
-    for N in 10_000, 30_000, 100_000:
-        W = nrlib.random_couplings(N, 0.5, density=100 / N, sparse=True, rng=0)
-        job = partial(measure, W, duration=32)
-        result = job()
-        steps = (result.duration + result.warmup) / result.dt
-        each = seconds(job) / steps / W.nnz
-        row(
-            f"A sparse step, N = {N:,}, 100 inputs", f"{each * 1e9:.2f} ns a connection"
-        )
 
 
 def _start_up() -> None:
@@ -100,5 +88,5 @@ except KeyboardInterrupt:
 def scale() -> None:
     """Print the table."""
     header("What", "Measured")
-    for part in _memory, _sparse, _start_up, _busy, _interrupt:
+    for part in _memory, _start_up, _busy, _interrupt:
         part()

@@ -5,7 +5,7 @@ from functools import partial
 
 import numba
 import numpy as np
-from peers import BLOCK, SIMULATORS, any_model_with_jax, scipy_stationary
+from peers import BLOCK, SIMULATORS, any_model_with_jax, scipy_stationary, with_scipy
 from scipy import special
 from timing import header, race, row
 
@@ -108,3 +108,19 @@ def models() -> None:
                 *(f"{each * 1e6:.1f}", f"{peer / each:.1f}×"),
                 *(f"{path * 1e6:.1f}", f"{peer / path:.1f}×"),
             )
+
+
+def sparse() -> None:
+    """Time whole calls of `measure` for each step, with 100 inputs a neuron."""
+    header("N", "nrlib, ms a step", "SciPy", "Ratio")
+    for N in 10_000, 30_000, 100_000:
+        W = nrlib.random_couplings(N, 0.5, density=100 / N, sparse=True, rng=0)
+        options = {"duration": 2e7 / N, "dt": 0.1, "rng": 0, "warn": False}
+        ours, steps = partial(nrlib.measure, W, 0.1, **options), 30_000_000 // N
+        result = ours()
+        times = race(
+            {"ours": ours, "SciPy": partial(with_scipy(W, 0.1, 0.01, steps), 0)}, 3
+        )
+        each = times["ours"] / ((result.duration + result.warmup) / result.dt)
+        peer = times["SciPy"] / steps
+        row(f"{N:,}", f"{each * 1e3:.2f}", f"{peer * 1e3:.2f}", f"{peer / each:.1f}×")

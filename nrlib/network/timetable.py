@@ -65,7 +65,9 @@ class Timetable:
             found = self._survey(name, max(2, math.ceil(self.duration / spacing)))
             jumps, extremes = [*jumps, *found.jumps], extremes + found.extremes
             roughness = max(roughness, found.roughness)
-        return Survey(np.unique(jumps), roughness, sorted(set(extremes)) or [0.0])
+        models = {time: self.at(time) for time in sorted(extremes) or [0.0]}
+        distinct = {(m.gain, m.bias.tobytes()): time for time, m in models.items()}
+        return Survey(np.unique(jumps), roughness, list(distinct.values()))
 
     def _value(self, name: str, time: float) -> Any:
         value = self.functions[name](time)

@@ -97,8 +97,9 @@ def search(
         raise _out_of_reach(problem, steady)
     # A linear network is best driven for about `linear`. Saturation adds a little.
     linear = (min(rise, 1) / (math.sqrt(2) * problem.sigma**2)) ** (2 / 3)
-    horizon, highest = min(1.15 * linear + 8, duration), steady
+    horizon, highest = 1.15 * linear + 8, steady
     while True:
+        horizon = horizon if 1.25 * horizon < duration else duration
         knots, wait, aim = _knots(horizon), duration - horizon, rise
         optimiser = Optimiser(problem.grid(knots), problem.most, iterations, progress)
         J, reached = 1 + 2 / (1 + horizon - knots) ** 1.5, steady
@@ -117,7 +118,7 @@ def search(
         highest = max(highest, reached)
         if wait == 0 or J[0] < IDLE or stalled:
             break
-        horizon = min(1.5 * horizon, duration)
+        horizon *= 1.5
     if reached < problem.target:
         raise _out_of_reach(problem, highest)
 
@@ -158,9 +159,9 @@ def _correct(
 
 def _reach_at_the_limit(problem: Problem) -> float:
     """Return the highest C under the largest J, or any on the way beyond the target."""
-    reached, time = 0.0, min(0.5, problem.duration / 2)
+    reached, time = 0.0, min(0.6, problem.duration / 2)
     while time < problem.duration and reached < problem.target:
-        time, before = min(4 * time, problem.duration), reached
+        time, before = min(2 * time, problem.duration), reached
         reached = problem.run(problem.most, time).second_moment.max()
         if reached <= before * (1 + 1e-7):
             break

@@ -142,7 +142,7 @@ class March:
         while True:
             parts = math.ceil((end - left) / width * (1 - 1e-9))
             right = end if parts == 1 else left + (end - left) / parts
-            J = self.J.at(left + (right - left) * rule.nodes)
+            J = self.J.after(left, left + (right - left) * rule.nodes)
             width, allowed = right - left, self._widest(left, J)
             if width <= allowed * (1 + 1e-6):
                 break

@@ -57,6 +57,10 @@ class Protocol:
             return np.full(len(times), J)
         return values_of("J", J, times)
 
+    def after(self, edge: float, times: Array) -> Array:
+        """Return J at times beyond an edge, even where rounding puts them on it."""
+        return self.at(np.maximum(times, np.nextafter(edge, np.inf)))
+
     def smooth_until(self, time: float) -> float:
         """Return the end of the piece that goes on from `time`."""
         return self.edges[bisect.bisect_right(self.edges, time)]
@@ -89,6 +93,6 @@ class Protocol:
         inside = slice(*np.searchsorted(self._times, [first, right]))
         times = np.append(self._times[inside], [first, right])
         values = np.append(self._values[inside], self.at(times[-2:]))
-        nodes = self.at(np.maximum(left + (right - left) * rule.nodes, first))
+        nodes = self.after(left, left + (right - left) * rule.nodes)
         fitted = rule.interpolate((times - left) / (right - left)) @ nodes
         return bool(np.abs(fitted - values).max() <= self._allowed)

@@ -112,3 +112,27 @@ def cycle_speed(W):
         motion, (0, 150), start, "DOP853", events=crossing, rtol=1e-11, atol=1e-13
     )
     return np.diff(path.y_events[0][-2:, -1])[0] / np.diff(path.t_events[0][-2:])[0]
+
+
+def fokker_planck(W, sigma, centre, widths, points=48, **model):
+    """Each of two neurons' entropy production, from their stationary density.
+
+    The density is a Fourier series on a box that reaches `widths` from `centre`.
+    """
+    W, D = np.asarray(W, float), np.broadcast_to(sigma, 2) ** 2 / 2
+    angles, waves = np.arange(points + 1) / (points + 1), np.fft.fftfreq(points + 1)
+    spectrum = (
+        1j * np.pi * (points + 1) * waves[:, None] * np.fft.fft(np.eye(points + 1))
+    )
+    d, one = np.fft.ifft(spectrum, axis=0).real, np.eye(points + 1)
+    slopes = np.kron(d, one) / widths[0], np.kron(one, d) / widths[1]
+    axes = [c + w * (2 * angles - 1) for c, w in zip(centre, widths, strict=True)]
+    x = np.reshape(np.meshgrid(*axes, indexing="ij"), (2, -1)).T
+    F = np.array([drift(W, state, **model) for state in x]).T
+    currents = [np.diag(F[i]) - D[i] * slopes[i] for i in range(2)]
+    rise = -(slopes[0] @ currents[0] + slopes[1] @ currents[1])
+    density = np.linalg.solve(rise + 1 / len(x), np.full(len(x), 1 / len(x)))
+    assert (
+        np.abs(density[np.abs((x - centre) / widths).max(axis=1) > 0.95]).sum() < 1e-6
+    )
+    return np.array([F[i] @ currents[i] @ density / D[i] for i in range(2)])

@@ -70,13 +70,16 @@ print(*nrlib.simulate(W, 0.1, 2, dt=0.05, form="current", rng=0).final_state)
 
 
 def test_a_run_leaves_the_start_method_alone():
-    python("""
+    python(
+        """
 import multiprocessing, sys, nrlib, nrlib._progress
 nrlib._progress.DELAY, sys.stderr.isatty = 0, lambda: True
 nrlib.measure(nrlib.random_couplings(600, 0.5, rng=0), 0.1, rng=0)
 assert "tqdm" in sys.modules
 multiprocessing.set_start_method("spawn")
-""")
+""",
+        TQDM_DISABLE="",
+    )
 
 
 def test_the_memory_limit_can_be_moved(monkeypatch):
@@ -134,3 +137,18 @@ def test_the_version_is_the_one_to_cite():
     root = Path(__file__).parents[2]
     assert f"version: {nrlib.__version__}\n" in (root / "CITATION.cff").read_text()
     assert f"## {nrlib.__version__}\n" in (root / "CHANGELOG.md").read_text()
+
+
+@pytest.mark.parametrize("terminal, notices", [(True, 1), (False, 0)])
+def test_compiling_is_announced_once_to_someone_watching(tmp_path, terminal, notices):
+    script = f"""
+import io, sys, nrlib, nrlib._progress
+nrlib._progress.DELAY, sys.stderr = 0.05, io.StringIO()
+sys.stderr.isatty = lambda: {terminal}
+nrlib.solve_transient(1, 0.1, 0.1)
+print(sys.stderr.getvalue().count("compiling"))
+"""
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path), "TQDM_DISABLE": ""}
+    assert int(python(script, **variables)) == notices
+    if terminal:  # the next process finds the compiled code
+        assert int(python(script, **variables)) == 0

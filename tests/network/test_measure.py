@@ -12,6 +12,7 @@ from exact_networks import (
 from heun import heun
 
 import nrlib
+from nrlib.network.production import Production
 
 LINEAR = {
     "random": nrlib.random_couplings(12, 0.7, rng=0),
@@ -24,8 +25,14 @@ LINEAR = {
 }
 
 
+@pytest.fixture
+def uncontrolled(monkeypatch):
+    """Keep to the plain estimator, which serves wherever no control variate does."""
+    monkeypatch.setattr(Production, "control", lambda *_: None)
+
+
 @pytest.mark.parametrize("name", LINEAR)
-def test_linear_networks(name):
+def test_linear_networks(name, uncontrolled):
     W = LINEAR[name]
     result = nrlib.measure(W, 0.01, transfer="linear", rng=0)
     shares = linear_shares(W, 0.01)
@@ -39,7 +46,7 @@ def test_linear_networks(name):
 
 @pytest.mark.parametrize("rtol", [0.01, 0.001])
 @pytest.mark.parametrize("name", LINEAR)
-def test_the_steps_bias_is_under_a_quarter_of_the_tolerance(name, rtol):
+def test_the_steps_bias_is_under_a_quarter_of_the_tolerance(name, rtol, uncontrolled):
     """On a linear network the scheme's own limit is known, so no noise hides it."""
     W = LINEAR[name]
     exact = linear_shares(W, 1.0).mean()
@@ -264,7 +271,9 @@ def test_saturation_hides_no_unstable_step_in_the_current_form(W):
 
 @pytest.mark.parametrize("damping", [0.01, 0.02, 0.03, 0.05, 0.1])
 @pytest.mark.parametrize("frequency", [0.5, 1, 2])
-def test_a_barely_damped_rotation_whose_errors_partly_cancel(damping, frequency):
+def test_a_barely_damped_rotation_whose_errors_partly_cancel(
+    damping, frequency, uncontrolled
+):
     W = np.array([[1 - damping, -frequency], [frequency, 1 - damping]])
     dt = nrlib.measure(W, 0.1, transfer="linear", duration=2e4, rng=0).dt
     exact = frequency**2 / damping

@@ -188,9 +188,10 @@ def control_pays(plain: float, controlled: float, cost: float) -> bool:
 def worth_copies(needed: float, shortest: float) -> bool:
     """Say whether to share the duration `needed` among copies of the network.
 
-    Each must still last long enough to show its own correlations.
+    Each still has to last the `shortest` time. But a warm-up is too brief to see slow
+    correlations, and so tends to understate what is needed.
     """
-    return needed > 2 * shortest
+    return needed > shortest / 2
 
 
 def copies_agree(power: Array) -> bool:

@@ -1,0 +1,140 @@
+"""The control variate: far less noise, no bias, and error bars that still cover."""
+
+import numpy as np
+import pytest
+from exact_networks import agrees, fokker_planck, linear_shares, linearised
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import nrlib
+from nrlib.network.production import Production
+from nrlib.network.steppers.fused.matmul import Factor
+
+# W, sigma, the model, and the centre and half-widths of a box that holds the density.
+PAIRS = {
+    "symmetric": ([[0, 0.5], [0.5, 0]], 0.1, {}, (0, 0), (0.55, 0.55)),
+    "bent": ([[0, 0.7], [0.6, 0]], 0.3, {}, (0, 0), (1.7, 1.7)),
+    "off centre": (
+        [[0.5, -0.8], [-0.3, 0.2]],
+        [0.2, 0.1],
+        {"form": "current", "transfer": "softplus", "bias": [1, 0.5], "tau": [1, 3]},
+        (1.0, 0.25),
+        (1.5, 1.0),
+    ),
+}
+
+
+@pytest.fixture
+def controlled(monkeypatch):
+    """A list that tells, for each run, whether its average used a control."""
+    used, shares = [], Production.shares
+
+    def spy(self, means):
+        used.append(means.probe.size > 0)
+        return shares(self, means)
+
+    monkeypatch.setattr(Production, "shares", spy)
+    return used
+
+
+def test_the_fokker_planck_reference_is_exact_for_a_linear_pair():
+    W, sigma = np.array([[0, 0.8], [0.3, 0]]), np.array([0.1, 0.15])
+    shares = fokker_planck(W, sigma, (0, 0), (0.75, 0.8), transfer="linear")
+    np.testing.assert_allclose(shares, linear_shares(W, sigma), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_error_bars_cover_a_nonlinear_pair(name, controlled):
+    W, sigma, model, *box = PAIRS[name]
+    arrays = {k: np.array(v) if isinstance(v, list) else v for k, v in model.items()}
+    shares = fokker_planck(W, sigma, *box, **arrays)
+    runs = [nrlib.measure(W, sigma, duration=2000, rng=k, **model) for k in range(150)]
+    assert np.mean(controlled) > 0.9
+    for quantity, exact in ("entropy_production", shares.mean()), ("by_neuron", shares):
+        values = [getattr(run, quantity) for run in runs]
+        z = np.array([(value.mean - exact) / value.stderr for value in values])
+        print(
+            f"{name} {quantity}: covers {np.mean(np.abs(z) <= 2):.3f}, sd {z.std():.2f}"
+        )
+        assert np.mean(np.abs(z) <= 2) >= 0.87
+        assert 0.6 <= z.std() <= 1.25
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_a_nonlinear_pair_under_defaults(name, controlled):
+    W, sigma, model, *box = PAIRS[name]
+    arrays = {k: np.array(v) if isinstance(v, list) else v for k, v in model.items()}
+    exact = fokker_planck(W, sigma, *box, **arrays).mean()
+    result = nrlib.measure(W, sigma, rng=0, **model)
+    assert result.converged and controlled == [True]
+    assert agrees(result.entropy_production, exact, bar=1e-4 + exact / 90)
+
+
+LINEAR = {
+    "stiff outlier": nrlib.random_couplings(40, 0.6, rng=0) - 60 / 40,
+    "fast rotation": np.array([[0.0, -30], [30, 0]]),
+    "faint damping": np.array([[0.99, -1], [1, 0.99]]),
+    "chain": np.diag([3.0, 3, 3], -1),
+    "large": nrlib.random_couplings(203, 0.7, rng=0),
+}
+
+
+@pytest.mark.parametrize("name", LINEAR)
+def test_little_but_the_steps_bias_is_left_in_a_linear_network(name, controlled):
+    W = LINEAR[name]
+    shares = linear_shares(W, 1.0)
+    tolerance = 1e-4 + 0.001 * shares.mean()
+    for seed in range(2):
+        result = nrlib.measure(W, 1e-6, x0=0, rtol=0.001, rng=seed)
+        s = result.entropy_production
+        assert result.converged and controlled[-1]
+        assert abs(s.mean - shares.mean()) < min(3 * s.stderr, tolerance / 3)
+        assert agrees(result.by_neuron, shares, bar=2 * shares.max())
+        assert result.by_neuron.mean.mean() == pytest.approx(
+            s.mean, rel=1e-9, abs=1e-12
+        )
+        assert result.heat_rate.mean == pytest.approx(0.5e-12 * s.mean, abs=1e-24)
+        assert result.heat_rate.stderr == pytest.approx(0.5e-12 * s.stderr, abs=1e-24)
+
+
+@pytest.mark.parametrize("sigma", [1e-10, 1e-3])
+def test_the_variance_falls_a_hundredfold_away_from_zero(sigma, monkeypatch):
+    W = np.random.default_rng(0).random((30, 30)) / 10
+    exact = linear_shares(linearised(W, np.ones(30)), 1.0).mean()
+    options = {"duration": 500, "dt": 0.02, "atol": 1e-6, "rng": 0}
+    ours = nrlib.measure(W, sigma, **options).entropy_production
+    monkeypatch.setattr(Production, "control", lambda *_: None)
+    plain = nrlib.measure(W, sigma, **options).entropy_production
+    assert agrees(ours, exact, 2e-5, bar=plain.stderr / 10)
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(seed=st.integers(0, 10**6), N=st.integers(2, 9), decades=st.floats(0, 4))
+def test_any_stable_linear_network_with_uneven_noise(seed, N, decades):
+    rng = np.random.default_rng(seed)
+    W, sigma = rng.standard_normal((N, N)), 10 ** rng.uniform(-decades, 0, N)
+    W -= np.eye(N) * (np.linalg.eigvals(W).real.max() - rng.uniform(0, 0.9))
+    shares = linear_shares(W, sigma)
+    result = nrlib.measure(W, sigma, transfer="linear", rtol=0.001, rng=rng)
+    assert agrees(
+        result.entropy_production, shares.mean(), bar=1e-4 + shares.mean() / 900
+    )
+    assert agrees(result.by_neuron, shares, bar=shares.max())
+
+
+def test_one_neuron_produces_nothing(controlled):
+    result = nrlib.measure([[0.5]], 0.1, rng=0)
+    assert result.converged and controlled == [True]
+    assert agrees(result.entropy_production, 0, bar=1e-4)
+
+
+def test_chaos_is_left_without_a_control(controlled):
+    W = nrlib.random_couplings(150, 3, rng=0)
+    assert nrlib.measure(W, 0.1, rtol=0.004, rng=0).converged
+    assert controlled == [False]
+
+
+@pytest.mark.parametrize("N, rows", [(1, 1), (5, 7), (37, 130)])
+def test_the_product_of_matrices(N, rows):
+    a, b = (np.random.default_rng(N).standard_normal((n, N)) for n in (rows, N))
+    np.testing.assert_allclose(a @ Factor(b), a @ b, atol=1e-5)
