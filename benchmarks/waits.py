@@ -22,7 +22,7 @@ RELEASE, SEEDS = "4df3edf", 16
 
 
 def _cases() -> dict[str, tuple[Any, float, float, float]]:
-    """Return W, sigma, rtol, and the duration from which the release is extrapolated."""
+    """Return W, sigma, rtol, and the longest duration to allow the release."""
     unsigned = np.random.default_rng(0).random((30, 30)) / 10
     outlier = nrlib.random_couplings(40, 0.6, rng=0) - 60 / 40
     return {
@@ -68,7 +68,7 @@ def _quiet(release: Any) -> None:
 
 
 def _transient(release: Any) -> None:
-    """The error is the largest in the flow, against the release at a tight tolerance."""
+    """The error is the largest in the flow up to t = 10, against a tight solution."""
     header("J, σ", "nrlib, s", "Its error", "Release, s", "Its error", "Ratio")
     for J, sigma in (0.5, 0.1), (1.2, 0.01), (2, 0.01), (3, 0.5):
         exact = release.solve_transient(

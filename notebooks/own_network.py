@@ -390,11 +390,11 @@ table(["network", *header], rows)
 # ## Which cells dissipate most?
 #
 # `by_neuron`, the entropy that each cell passes to its own bath, comes back with the
-# labels of $W$.
+# labels of $W$. The tolerance of `measure` is for the average, so we ask for a long run.
 
 # %%
 ranked_gains = 0.3, 1.0
-options = {"form": form, "rtol": 0.005, "x0": 1.0, "rng": rng}
+options = {"form": form, "duration": 10_000, "x0": 1.0, "rng": rng}
 shares = {
     J: nrlib.measure(at_gain(dense, J), sigma, **options).by_neuron
     for J in ranked_gains

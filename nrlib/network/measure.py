@@ -38,9 +38,11 @@ class Measurement(RunResult):
         its entropy's rate times its bath's temperature, ``sigma**2 / 2``.
     by_neuron
         An `Estimate` of the entropy that each neuron passes to its own bath. It can be
-        negative: only the average, `entropy_production`, cannot.
+        negative: only the average, `entropy_production`, cannot. The tolerance is for
+        that average, so pass a long `duration` to know single neurons well.
     duration, warmup, dt
-        The time averaged over, the time from `x0` until then, and the step.
+        The time averaged over, the time from `x0` until then, and the step. A large
+        network may share the first among four copies of itself.
     storage
         The type in which the simulator held W.
     settled
@@ -124,7 +126,8 @@ def measure(
         Give up after this time, with a warning and ``converged=False``. It limits the
         warm-up too. The default is a few minutes' work, and at least 2e6 steps.
     dt
-        Take exactly this step. Its bias is then yours to judge.
+        Take exactly this step. Its bias is then yours to judge: in a quiet network it
+        can be far larger than the error bar.
     x0
         The initial state: one number, or one a neuron. Uniform on [0, 1] by default.
     rng

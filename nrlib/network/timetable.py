@@ -31,6 +31,11 @@ class Survey(NamedTuple):
     extremes: list[float]  # the times of the largest gain, and of the extreme biases
 
 
+def inputs_of(model: Model) -> tuple[float, bytes]:
+    """Return what can differ between the models of one timetable."""
+    return model.gain, model.bias.tobytes()
+
+
 class Timetable:
     """The `model` at each time, up to `duration`. Then it stays as it is."""
 
@@ -65,8 +70,9 @@ class Timetable:
             found = self._survey(name, max(2, math.ceil(self.duration / spacing)))
             jumps, extremes = [*jumps, *found.jumps], extremes + found.extremes
             roughness = max(roughness, found.roughness)
-        models = {time: self.at(time) for time in sorted(extremes) or [0.0]}
-        distinct = {(m.gain, m.bias.tobytes()): time for time, m in models.items()}
+        distinct = {
+            inputs_of(self.at(time)): time for time in sorted(extremes) or [0.0]
+        }
         return Survey(np.unique(jumps), roughness, list(distinct.values()))
 
     def _value(self, name: str, time: float) -> Any:

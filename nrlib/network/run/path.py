@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._checks import Array
 from ..steppers import Means, Stepper, fastest
-from ..timetable import Survey, Timetable
+from ..timetable import Survey, Timetable, inputs_of
 from . import rules
 from .divergence import runaway_time
 from .trial import in_parts, side_by_side
@@ -40,7 +40,7 @@ class Pilots:
     def at(self, time: float) -> Stepper:
         """Return one for the model that stays as it is at this time."""
         model = self._timetable.at(time)
-        if self._last is None or self._last.model is not model:
+        if self._last is None or inputs_of(self._last.model) != inputs_of(model):
             self._last = None  # free its copy of W first
             rng = np.random.default_rng(0)
             self._last = fastest(model, rng.random(model.N), rng)
