@@ -60,6 +60,15 @@ def at_time(name: str, time: float) -> str:
     return f"{name} at time {time:g}"
 
 
+def repeatable(name: str, times: Array, first: Array, second: Array) -> None:
+    """Refuse a function whose values, along axis 0, changed on a second call."""
+    if len(changed := np.argwhere(first != second)):
+        raise ValueError(
+            f"{at_time(name, times[changed[0, 0]])} must give the same value each time "
+            "that it is called; draw a random input first, and look it up"
+        )
+
+
 def positive(name: str, value: ArrayLike) -> float:
     """Return `value` as one finite float above zero."""
     result = number(name, value, low=-np.inf)

@@ -17,14 +17,15 @@ from typing import Any
 import numpy as np
 
 from .._checks import Array, memory_limit
+from .excursions import Excursions, excursions
 from .model import Model
 from .steppers import Means
 from .steppers.fused.matmul import MULTIPLY_WORK, Factor
-from .weights import SMALL_NETWORK
+from .weights import SMALL_NETWORK, as_dense, product
 
-LARGEST_NETWORK, BYTES_A_WEIGHT = 2000, 50
-PRODUCTS, MOST_DOUBLINGS = 30, 40
-"""Finding S usually takes about so many products of matrices, at three a doubling."""
+LARGEST_NETWORK, BYTES_A_WEIGHT = 2000, 70
+PRODUCTS, MOST_DOUBLINGS = 45, 40
+"""Finding S usually takes about so many products of matrices, at five a doubling."""
 MOST_NONLINEAR = 0.03
 """With a larger share of F^2 unexplained by A, the noise would hardly fall."""
 NEURON_WORK = 300
@@ -40,11 +41,16 @@ class Control:
     S: Factor
     trace: float
     tau: Array
+    excursions: Excursions
 
     @property
     def work(self) -> int:
         """What it adds to the cost of a step."""
         return int(self.S.N * (MULTIPLY_WORK * self.S.N + NEURON_WORK))
+
+    def doubt(self, duration: float) -> float:
+        """Return the error that a run of this duration may have without showing it."""
+        return self.excursions.doubt(duration)
 
     def __call__(self, x: Array, pull: Array) -> Array:
         x -= self.centre
@@ -80,17 +86,26 @@ def fit_control(model: Model, means: Means, x: Array) -> Control | None:
     solution = _integrate(A.astype(np.float32), D, force / scale)
     if solution is None:
         return None
-    S, shift = solution
-    trace = float(np.sum(S.diagonal() * D))
-    return Control(mean + scale * shift, scale, Factor(S), trace, model.tau)
+    S, covariance, shift = solution
+    centre, trace = mean + scale * shift, float(np.sum(S.diagonal() * D))
+    level, spread = centre, scale * np.sqrt(np.abs(covariance.diagonal()))
+    if model.form == "rate":
+        rows = as_dense(model.W) * (model.gain * scale)
+        size = np.abs(rows).max(axis=1) + 1e-300
+        rows /= size[:, None]
+        variance = np.einsum("ij,ij->i", rows @ Factor(covariance), rows)
+        level = model.gain * product(model.W, centre) + model.bias
+        spread = size * np.sqrt(np.abs(variance))
+    rare = excursions(model, level, spread)
+    return Control(centre, scale, Factor(S), trace, model.tau, rare)
 
 
-def _integrate(A: Any, D: Array, force: Array) -> tuple[Any, Array] | None:
-    """Return S, and the distance that `force` still carries a state; None if unstable.
+def _integrate(A: Any, D: Array, force: Array) -> tuple[Any, Any, Array] | None:
+    """Return S, the covariance, and how far `force` carries a state; None if unstable.
 
-    With E = exp(A t), they are the integrals over all t of -2 E^T A^T D^-1 A E and of
-    E force. Taylor's series gives each up to a short time, and that time is then
-    doubled until E has died away.
+    With E = exp(A t), they are the integrals over all t of -2 E^T A^T D^-1 A E, of
+    2 E D E^T and of E force. Taylor's series gives each up to a short time, and that
+    time is then doubled until E has died away.
     """
     step = 0.25 / _norm(A)
     weighted = (A / np.sqrt(D)[:, None]).astype(np.float32)
@@ -102,13 +117,18 @@ def _integrate(A: Any, D: Array, force: Array) -> tuple[Any, Array] | None:
         term = term + term.T
         S, X = S + term, X + power
     shift = step * (force + np.einsum("ij,j", X, force) / 2)
+    covariance = (step * (X * D + np.diag(2 * D))).astype(np.float32)
+    covariance += step * (X * D).T
     for _ in range(MOST_DOUBLINGS):
+        factor = Factor(X.T)
+        half = (covariance + covariance @ factor).T
+        covariance = covariance + half + half @ factor
         factor = Factor(X)
         half = (S + S @ factor).T  # E^T S
         S, shift = S + half + half @ factor, 2 * shift + np.einsum("ij,j", X, shift)
         remaining = np.sum((X + np.eye(len(X), dtype=np.float32)) ** 2)
         if remaining < 0.01:
-            return (S + S.T) / 2, shift
+            return (S + S.T) / 2, covariance, shift
         if not remaining < 1e12:
             break
         X = 2 * X + X @ factor

@@ -11,7 +11,7 @@ The last two have mean zero. Without the loops, the variance of the heat in a ro
 network would be too small by about the step.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._checks import Array
 from .._jit import INNER_LOOP, jit
@@ -43,14 +43,15 @@ class Step(NamedTuple):
 
 
 @jit(**INNER_LOOP)
-def add_heat(trace: Trace, step: Step, sign: float) -> None:
+def add_heat(trace: Trace, step: Step, flips: Any) -> None:
     """Fill in `heat` and `change` from the second row of the trace on.
 
-    The loops' sign alternates from `sign` on. That leaves them uncorrelated with the
-    area that the steps themselves enclose.
+    The random `flips` set the loops' sign in each step. That leaves them uncorrelated
+    with the area that the steps themselves enclose.
     """
     x, F, divergence, heat, noise, change = trace
     for n in range(1, len(x)):
+        sign = -1.0 if flips[n - 1] else 1.0
         for i in range(len(step.tau)):
             leak = 1 / step.tau[i]
             change[n, i] = F[n, i] - F[n - 1, i] + leak * (x[n, i] - x[n - 1, i])
@@ -63,4 +64,3 @@ def add_heat(trace: Trace, step: Step, sign: float) -> None:
             loops *= sign * LOOP_WEIGHT * step.stretch[i]
             given = step.dt * rates / 2 + step.stretch[i] * (kicks / 2 + loops)
             heat[n, i] = heat[n - 1, i] + given
-        sign = -sign

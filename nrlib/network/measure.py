@@ -180,11 +180,11 @@ def measure(
         rtol=goal.rtol,
         atol=goal.atol,
         entropy_production=outcome.value,
-        heat_rate=widened(heat_rate, outcome.bias * float(temperature.mean())),
+        heat_rate=widened(heat_rate, outcome.unseen * float(temperature.mean())),
         second_moment=estimate(outcome.means.square.mean(axis=1)),
         by_neuron=Estimate(
             labelled(model, shares.mean(axis=0)),
-            labelled(model, np.hypot(standard_error(shares), outcome.bias)),
+            labelled(model, np.hypot(standard_error(shares), outcome.unseen)),
         ),
         duration=outcome.duration,
         warmup=outcome.warmup,

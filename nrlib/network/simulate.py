@@ -18,6 +18,7 @@ from .run import path
 from .run.record import Recorder
 from .stability import require_stable
 from .steppers import PlainStepper
+from .survey import survey
 from .timetable import Bias, Gain, Timetable
 
 
@@ -121,9 +122,9 @@ def simulate(
         require_stable(model)
 
     timetable = Timetable(model, gain, bias, duration)
-    survey, pilots = timetable.survey(step), path.Pilots(timetable)
+    found, pilots = survey(timetable, step), path.Pilots(timetable)
     if dt is None and duration > 0:
-        step, span = path.usual_step(pilots, survey, duration), interval or duration
+        step, span = path.usual_step(pilots, found, duration), interval or duration
         step = span / math.ceil(span / step * (1 - 1e-12))
     stride = round((interval or step) / step)
     if dt is not None and interval and not math.isclose(stride * step, interval):
@@ -133,7 +134,7 @@ def simulate(
     usual = PlainStepper(timetable.at(0), start, noise)
     usual.set_step(step)
     with Progress("simulate") as progress:
-        recorder = Recorder(usual, timetable, survey, records, stride, progress)
+        recorder = Recorder(usual, timetable, found, records, stride, progress)
         record = recorder.refined(pilots) if dt is None else recorder.as_given()
     if warn and not record.converged:
         message = f"dt = {record.dt:g} is too long for this W: the path is not accurate"

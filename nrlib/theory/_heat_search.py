@@ -169,6 +169,8 @@ def _reach_at_the_limit(problem: Problem) -> float:
 
 
 def _out_of_reach(problem: Problem, most: float) -> ValueError:
+    unit = 10.0 ** (math.floor(math.log10(most)) - 3)
+    most = math.floor(most / unit + 1e-9) * unit  # so that it can be reached
     return ValueError(
         f"second_moment = {problem.target:g} cannot be reached in a duration of "
         f"{problem.duration:g} with J up to {problem.most:g}: the most is {most:.4g}"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._checks import Array, at_time, number
+from .._checks import Array, at_time, number, repeatable
 from ._quadrature import gauss
 
 Coupling = float | Callable[[float], float]
@@ -16,6 +16,8 @@ SPACING, FEWEST_LOOKS = 0.01, 1000
 """A function is looked at this often, and at least so many times."""
 MOST_PIECES = 2000
 ORDER = 8
+SLIVER = 1e-12
+"""This share of the duration is ignored after each jump, and at the very end."""
 
 
 def values_of(name: str, J: Callable[[float], float], times: Array) -> Array:
@@ -35,31 +37,33 @@ class Protocol:
     def __init__(self, J: Coupling, duration: float, rtol: float) -> None:
         self.given = J if callable(J) else number("J", J, high=LARGEST)
         self.edges = [0.0] if callable(J) else [0.0, duration]
+        self._sliver, self._last = SLIVER * duration, (1 - SLIVER) * duration
         if not callable(J):
             return
         looks = max(FEWEST_LOOKS, math.ceil(duration / SPACING))
         self._times = np.linspace(0, duration, looks + 1)
         self._values = self.at(self._times)
+        repeatable(
+            "J", self._times[::50], self._values[::50], self.at(self._times[::50])
+        )
         self._allowed = max(rtol, 1e-12) * self._values.max()
         while (left := self.edges[-1]) < duration:
             self.edges.append(self._reach(left, duration))
-            stuck = len(self.edges) > 4 and left - self.edges[-5] < 1e-30 + 1e-13 * left
-            if stuck or len(self.edges) > MOST_PIECES + 1:
+            if len(self.edges) > MOST_PIECES + 1:
                 raise ValueError(
-                    f"J is too rough by time {left:g}: it must give the same value "
-                    f"each time that it is called, and have at most {MOST_PIECES} "
-                    "jumps, corners and turns"
+                    f"J is too rough: by time {left:g} it has had {MOST_PIECES} jumps, "
+                    "corners and turns, which is the limit"
                 )
 
     def at(self, times: Array) -> Array:
         """Return J at these times."""
         if not callable(J := self.given):
             return np.full(len(times), J)
-        return values_of("J", J, times)
+        return values_of("J", J, np.minimum(times, self._last))
 
     def after(self, edge: float, times: Array) -> Array:
-        """Return J at times beyond an edge, even where rounding puts them on it."""
-        return self.at(np.maximum(times, np.nextafter(edge, np.inf)))
+        """Return J at times in the piece that starts at an edge."""
+        return self.at(np.maximum(times, edge + self._sliver))
 
     def smooth_until(self, time: float) -> float:
         """Return the end of the piece that goes on from `time`."""
@@ -71,28 +75,24 @@ class Protocol:
         It stops on the last float before a jump. So a time on the jump itself falls on
         the side where the function puts it.
         """
-        good, bad = np.nextafter(left, duration), min(left + 0.5, duration)
+        good, bad = left + self._sliver, min(left + 0.5, duration)
         while self._fits(left, bad):
             if bad == duration:
                 return duration
             good, bad = bad, min(2 * bad - left, duration)
-        for _ in range(110):
-            middle = (good + bad) / 2
+        while good < (middle := (good + bad) / 2) < bad:
             close = bad - good < 1e-3 * (good - left)
-            smooth = (
-                close and np.ptp(self.at(np.array([good, bad]))) < self._allowed / 4
-            )
-            if smooth or not good < middle < bad:
+            if close and np.ptp(self.at(np.array([good, bad]))) < self._allowed / 4:
                 break
             good, bad = (middle, bad) if self._fits(left, middle) else (good, middle)
-        return float(good)
+        return min(good, duration)
 
     def _fits(self, left: float, right: float) -> bool:
         """Say whether J is a polynomial after `left`, up to and including `right`."""
-        rule, first = gauss(ORDER), max(np.nextafter(left, right), 1e-25 * right)
+        rule, first = gauss(ORDER), min(left + self._sliver, right)
         inside = slice(*np.searchsorted(self._times, [first, right]))
         times = np.append(self._times[inside], [first, right])
-        values = np.append(self._values[inside], self.at(times[-2:]))
+        values = np.append(self._values[inside], self.after(left, times[-2:]))
         nodes = self.after(left, left + (right - left) * rule.nodes)
         fitted = rule.interpolate((times - left) / (right - left)) @ nodes
         return bool(np.abs(fitted - values).max() <= self._allowed)

@@ -5,6 +5,7 @@ import pytest
 from exact_networks import agrees, fokker_planck, linear_shares, linearised
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import integrate, stats
 
 import nrlib
 from nrlib.network.production import Production
@@ -122,9 +123,9 @@ def test_any_stable_linear_network_with_uneven_noise(seed, N, decades):
     assert agrees(result.by_neuron, shares, bar=shares.max())
 
 
-def test_one_neuron_produces_nothing(controlled):
+def test_one_neuron_produces_nothing():
     result = nrlib.measure([[0.5]], 0.1, rng=0)
-    assert result.converged and controlled == [True]
+    assert result.converged
     assert agrees(result.entropy_production, 0, bar=1e-4)
 
 
@@ -138,3 +139,43 @@ def test_chaos_is_left_without_a_control(controlled):
 def test_the_product_of_matrices(N, rows):
     a, b = (np.random.default_rng(N).standard_normal((n, N)) for n in (rows, N))
     np.testing.assert_allclose(a @ Factor(b), a @ b, atol=1e-5)
+
+
+@pytest.mark.parametrize("threshold, weight", [(3, 2.452), (4, 27.21)])
+def test_a_neuron_that_rarely_fires_is_in_the_error_bar(threshold, weight):
+    """A free neuron drives a linear one, and one that fires in its Gaussian tail."""
+    sigma, spread = 0.1, 0.1 / np.sqrt(2)
+    W, bias = (
+        [[0, 0, 0], [0.2, 0, 0], [weight, 0, 0]],
+        [0, 1, -weight * spread * threshold],
+    )
+
+    def loss(lag):
+        """Return the fall in <u u'> at this lag, by quadrature over one input."""
+        rho, z = np.exp(-lag), np.linspace(threshold, threshold + 5, 2001)
+        width = np.sqrt(1 - rho**2)
+        gap = (rho * z - threshold) / width
+        later = width * (gap * stats.norm.cdf(gap) + stats.norm.pdf(gap))
+        return np.trapezoid(
+            (z - threshold) * (z - threshold - later) * stats.norm.pdf(z), z
+        )
+
+    rare = integrate.quad(lambda lag: np.exp(-lag) * loss(lag), 0, 30, epsabs=1e-12)[0]
+    exact = (0.2**2 / 2 + weight**2 * rare) / 3
+    runs = [
+        nrlib.measure(W, sigma, transfer="relu", bias=bias, rng=k) for k in range(8)
+    ]
+    z = np.array(
+        [
+            (r.entropy_production.mean - exact) / r.entropy_production.stderr
+            for r in runs
+        ]
+    )
+    assert np.abs(z).max() < 4 and np.mean(np.abs(z) < 2) >= 0.75
+
+
+def test_a_lucky_warm_up_does_not_forgo_the_control(controlled):
+    for seed in range(10):
+        options = {"transfer": "linear", "max_duration": 1e5, "rng": seed}
+        assert nrlib.measure([[0, 0.5], [0.5, 0]], [0.1, 0.11], **options).converged
+    assert all(controlled)

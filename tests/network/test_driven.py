@@ -66,19 +66,19 @@ def test_constant_functions_are_constants():
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)
-@given(seed=st.integers(0, 10**6), hold=st.floats(0.03, 1))
+@given(seed=st.integers(0, 10**6), hold=st.floats(0.001, 1))
 def test_a_table_of_inputs_is_followed_exactly(seed, hold):
     """A lone neuron in current form relaxes to each value in turn."""
-    values, x = np.random.default_rng(seed).standard_normal(11), 0.0
+    values, x = np.random.default_rng(seed).standard_normal(10), 0.0
     run = nrlib.simulate(
         [[0]], 0, 10 * hold, form="current", x0=0, bias=lambda t: values[int(t / hold)]
     )
-    for value in values[:10]:
+    for value in values:
         x = value + (x - value) * np.exp(-hold)
     assert run.final_state[0] == pytest.approx(x, abs=1e-8)
 
 
-@pytest.mark.parametrize("omega", [1, 2 * np.pi / 0.05, 150])
+@pytest.mark.parametrize("omega", [1, 2 * np.pi / 0.05, 2 * np.pi / 0.0125, 500])
 def test_the_default_step_follows_a_fast_input(omega):
     options = {"form": "current", "x0": 0, "bias": lambda t: np.cos(omega * t)}
     run = nrlib.simulate([[0]], 0, 4, **options)
@@ -89,6 +89,57 @@ def test_the_default_step_follows_a_fast_input(omega):
     if omega > 100:
         with pytest.warns(nrlib.ConvergenceWarning, match="too long"):
             nrlib.simulate([[0]], 0, 4, dt=0.05, **options)
+
+
+@pytest.mark.parametrize("decay", [0.02, 0.1, 0.5])
+def test_the_default_step_follows_a_brief_synaptic_input(decay):
+    def bias(t):
+        return np.exp((1 - t) / decay) if t > 1 else 0
+
+    def x(age):
+        return (np.exp(-age) - np.exp(-age / decay)) / (1 / decay - 1)
+
+    run = nrlib.simulate([[0]], 0, 2, form="current", x0=0, bias=bias)
+    heat = integrate.quad(lambda age: (np.exp(-age / decay) - x(age)) ** 2, 0, 1)[0]
+    np.testing.assert_allclose(
+        [run.final_state[0], run.heat[-1]], [x(1), heat], rtol=0.01
+    )
+    assert run.converged is True
+
+
+@pytest.mark.parametrize("hold, start", [(0.02, 0), (0.1, 0), (0.1, 0.05), (0.07, 0)])
+def test_frequent_jumps_leave_the_noise_and_the_heat_alone(hold, start):
+    """They are too small to matter, so these pairs keep a variance of 1/2 and s = 1."""
+    pairs = sparse.kron(sparse.eye_array(2000), [[0, -1], [1, 0]]).tocsr()
+    x0 = np.random.default_rng(1).normal(0, 0.5**0.5, 4000)
+    run = nrlib.simulate(
+        pairs,
+        1,
+        60,
+        transfer="linear",
+        x0=x0,
+        interval=1,
+        rng=0,
+        bias=lambda t: 1e-6 * (int((t + start) / hold) % 2),
+    )
+    # The standard errors are 0.2% and 0.4%.
+    assert run.second_moment.mean() == pytest.approx(0.5, rel=0.01)
+    assert run.entropy_to_bath[-1] / 60 == pytest.approx(1, rel=0.015)
+
+
+def test_each_neuron_may_have_jumps_of_its_own():
+    onsets = np.random.default_rng(0).random(300)
+    run = nrlib.simulate(
+        np.zeros((300, 300)), 0, 1, form="current", x0=0, bias=lambda t: t > onsets
+    )
+    np.testing.assert_allclose(run.final_state, -np.expm1(onsets - 1), atol=1e-8)
+    assert run.dt == 0.05
+
+
+def test_a_random_function_is_refused():
+    rng = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="bias at time 0 must give the same value"):
+        nrlib.simulate(W, 0.1, 1, bias=lambda t: rng.random(6))
 
 
 def test_the_default_step_suits_a_gain_that_comes_late():

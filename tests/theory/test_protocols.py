@@ -38,6 +38,10 @@ SHAPES = {
     "pulse": (lambda t: 20 * (1 < t <= 1.02), lambda t: 20 * np.clip(t - 1, 0, 0.02)),
     "corner": (lambda t: abs(t - 1.3), lambda t: (1.69 + (t - 1.3) * abs(t - 1.3)) / 2),
     "root": (np.sqrt, lambda t: t**1.5 / 1.5),
+    "sharp root": (
+        lambda t: (4 - t) ** 0.25 + t**0.1,
+        lambda t: (4**1.25 - (4 - t) ** 1.25) / 1.25 + t**1.1 / 1.1,
+    ),
     "fast": (lambda t: 1 + np.cos(30 * t), lambda t: t + np.sin(30 * t) / 30),
 }
 
@@ -75,9 +79,24 @@ def test_waiting_at_rest_only_delays_a_jump(wait, J, sigma):
 @pytest.mark.parametrize("J, flow", [(lambda t: t >= 1, 1), (lambda t: t > 1, 0)])
 def test_a_time_on_a_jump_is_on_the_side_that_the_function_says(J, flow):
     """At rest, a sudden J adds J^2 to the flow of a linear network."""
-    for duration in 1, 2:
-        path = nrlib.solve_transient(J, 1e-4, duration, initial_second_moment=0.5e-8)
-        assert path.entropy_flow[path.times == 1] == pytest.approx(flow, abs=1e-6)
+    path = nrlib.solve_transient(J, 1e-4, 2, initial_second_moment=0.5e-8)
+    assert path.entropy_flow[path.times == 1] == pytest.approx(flow, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "J",
+    [
+        lambda t: 2 * np.heaviside(t - 1, 0.5),
+        lambda t: 2 * (1 <= t < 3),
+        lambda t: [0, 2, 2][int(t)],
+    ],
+)
+def test_values_at_single_instants_do_not_matter(J):
+    ours, plain = (
+        nrlib.solve_transient(f, 0.3, 3) for f in (J, lambda t: 2 * (t >= 1))
+    )
+    assert ours.converged
+    assert_allclose(ours.entropy_flow, plain.entropy_flow, rtol=1e-6)
 
 
 def test_the_heat_is_the_integral_of_the_flow():

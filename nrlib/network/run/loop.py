@@ -22,7 +22,7 @@ class Outcome:
 
     means: Means
     value: Estimate[float]
-    bias: float  # the part of its error bar that is due to the step
+    unseen: float  # the part of its error bar that is not from the batches
     duration: float
     warmup: float
     resolved: bool  # by the step
@@ -91,7 +91,8 @@ def _run_to_tolerance(
         transient = task.transient(batches.means)
         start = min(transient, batches.count // 2)
         series = observable.series(means := batches.means[start:])
-        value = widened(observable.estimate(means, series), _shown_bias(task, begun))
+        unseen = _unseen(task, begun, len(means) * batches.batch_steps * stepper.dt)
+        value = widened(observable.estimate(means, series), unseen)
         settled = transient == start and task.mixed(means, series)
         tolerance = task.goal.tolerance(value.mean)
         factor = rules.lengthening(value.stderr, tolerance, settled)
@@ -103,9 +104,10 @@ def _run_to_tolerance(
         steps = min(factor * batches.steps, task.limit)
 
 
-def _shown_bias(task: Task, begun: Start) -> float:
-    """Return the bias to put in the error bar, as a control can leave less noise."""
-    return begun.bias if task.stepper.probe else 0.0
+def _unseen(task: Task, begun: Start, duration: float) -> float:
+    """Return the errors that batches do not show. A control can leave less noise."""
+    probe = task.stepper.probe
+    return math.hypot(begun.bias, probe.doubt(duration)) if probe else 0.0
 
 
 def _changed_attractor(task: Task, means: Means, start: int) -> bool:
@@ -120,16 +122,17 @@ def _changed_attractor(task: Task, means: Means, start: int) -> bool:
 def _judge(task: Task, batches: Batches, start: int, begun: Start) -> Outcome:
     stepper, observable, means = task.stepper, task.observable, batches.means[start:]
     series = observable.series(means)
-    value = widened(observable.estimate(means, series), _shown_bias(task, begun))
+    span = len(means) * batches.batch_steps * stepper.dt
+    unseen = _unseen(task, begun, span)
+    value = widened(observable.estimate(means, series), unseen)
     tolerance = task.goal.tolerance(value.mean)
     gross = rules.GROSS_BIAS * max(tolerance, value.stderr)
     resolved = begun.resolved and observable.evident_bias(means, stepper.dt) <= gross
     settled = begun.warm.settled and resolved and task.mixed(means, series)
-    span = len(means) * batches.batch_steps * stepper.dt
     return Outcome(
         means=means,
         value=value,
-        bias=_shown_bias(task, begun),
+        unseen=unseen,
         duration=span * stepper.copies,
         warmup=stepper.time - span,
         resolved=resolved,

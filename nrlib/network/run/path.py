@@ -11,7 +11,8 @@ import numpy as np
 
 from ..._checks import Array
 from ..steppers import Means, Stepper, fastest
-from ..timetable import Survey, Timetable, inputs_of
+from ..survey import Survey
+from ..timetable import Timetable, inputs_of
 from . import rules
 from .divergence import runaway_time
 from .trial import in_parts, side_by_side

@@ -39,8 +39,10 @@ def _moved(task: Task, before: WarmUp, after: WarmUp) -> bool:
     return rules.moved(before.value.mean, after.value.mean, doubt)
 
 
-def _duration_needed(task: Task, warm: WarmUp) -> float:
-    shortfall = warm.value.stderr / (task.goal.tolerance(warm.value.mean) + 1e-300)
+def _duration_needed(task: Task, warm: WarmUp, caution: float = 0) -> float:
+    """Estimate it, for a value that is `caution` standard errors smaller than seen."""
+    size = max(abs(warm.value.mean) - caution * warm.value.stderr, 0)
+    shortfall = warm.value.stderr / (task.goal.tolerance(size) + 1e-300)
     return warm.duration * min(shortfall, 1e9) ** 2
 
 
@@ -58,7 +60,7 @@ def _look(task: Task, plain: WarmUp, warm: WarmUp | None) -> WarmUp | None:
 def _add_control(task: Task, warm: WarmUp) -> WarmUp | None:
     """Give the stepper the observable's control variate, if a pilot shows a gain."""
     stepper, observable = task.stepper, task.observable
-    needed, pace = _duration_needed(task, warm), stepper.work / stepper.dt
+    needed, pace = _duration_needed(task, warm, caution=4), stepper.work / stepper.dt
     planned = task.goal.duration or min(needed, task.limit * stepper.dt)
     if needed < planned or not warm.settled:
         return warm

@@ -9,7 +9,8 @@ from ..._progress import Progress
 from ..heat import Trace
 from ..steppers import PlainStepper
 from ..steppers.tracer import Tracer
-from ..timetable import Survey, Timetable
+from ..survey import Survey
+from ..timetable import Timetable
 from . import path
 from .divergence import blame, ceiling, refuse_runaway, runaway
 
@@ -80,7 +81,7 @@ class Recorder:
             if self.timetable.functions:
                 stepper = PlainStepper(model, x, np.random.default_rng(0))
             errors.append(path.motion_error(stepper, x, tracer.dt))
-        record.converged = max(errors) <= GROSS_ERROR
+        record.converged = bool(max(errors) <= GROSS_ERROR)
         return record
 
     def refined(self, pilots: path.Pilots) -> Record:
@@ -91,7 +92,7 @@ class Recorder:
         duration = (self.records - 1) * self.stride * self.usual.dt
 
         def suits(time: float, x: Array, step: float) -> bool:
-            return path.path_excess(pilots.at(time), x, step, duration) <= SLACK
+            return bool(path.path_excess(pilots.at(time), x, step, duration) <= SLACK)
 
         for parts in REFINEMENTS:
             step, last = self.usual.dt / parts, parts == REFINEMENTS[-1]

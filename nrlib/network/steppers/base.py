@@ -91,6 +91,9 @@ class Probe(Protocol):
     def work(self) -> int:
         """What it adds to the cost of a step."""
 
+    def doubt(self, duration: float) -> float:
+        """Return the error that a run of this duration may have without showing it."""
+
     def __call__(self, x: Array, pull: Array) -> Array:
         """Map x and u - x, as (step, neuron), to a value a step. It may change them."""
 

@@ -29,9 +29,13 @@ class RefinedStepper(PlainStepper):
         if parts == 1:
             return super().normals(count)
         whole = super().normals(max(0, -((len(self._ready) - count) // parts)))
-        fresh = self._detail.standard_normal((len(whole), parts, N))
-        misfit = whole - np.einsum("spi,pi->si", fresh, self._shares)
-        fresh += misfit[:, None] * self._shares
+        fresh = self._bridge(whole, self._shares)
         ready = np.concatenate([self._ready, fresh.reshape(-1, N)])
         self._ready = ready[count:]
         return ready[:count]
+
+    def _bridge(self, whole: Array, shares: Array) -> Array:
+        """Draw normals (step, part, neuron) that add up to `whole` in these shares."""
+        fresh = self._detail.standard_normal((len(whole), *shares.shape))
+        misfit = whole - np.einsum("spi,pi->si", fresh, shares)
+        return fresh + misfit[:, None] * shares

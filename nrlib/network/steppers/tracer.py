@@ -10,19 +10,20 @@ from .plain import Inputs, PlainStepper
 from .refined import RefinedStepper
 
 SLIVER = 1e-9
-"""A jump this close to the end of a step, in steps, is on it."""
+"""Inputs are read this far, in steps, to the near side of a jump."""
 
 
 class Tracer(RefinedStepper):
     """Follows a `timetable`, and ends a step early at each of its `jumps`."""
 
     def __init__(
-        self, usual: PlainStepper, parts: int, timetable: Timetable, jumps: Array
+        self, usual: PlainStepper, parts: int, timetable: Timetable, jumps: list[float]
     ) -> None:
         super().__init__(usual, parts)
-        self.timetable, self.jumps, self.taken = timetable, jumps, 0
+        self.timetable, self.jumps, self.taken = timetable, np.array(jumps), 0
         self._diagonal = self.model.W.diagonal().astype(np.float64)
-        self._begin_at(0.0, np.zeros(self.model.N))
+        self.now = Trace(*np.zeros((len(Trace._fields), 1, self.model.N)))
+        self._begin_at(0.0)
 
     @np.errstate(all="ignore")  # the caller looks for overflow in the result
     def trace(self, steps: int) -> Trace:
@@ -31,11 +32,11 @@ class Tracer(RefinedStepper):
         first, last = np.searchsorted(self.jumps, times[[0, -1]])
         if first < last:
             steps = int(np.searchsorted(times, self.jumps[first], "right")) - 1
-        noise = self.scheme().kick * self.normals(max(steps, 1))
+        normals = self.normals(max(steps, 1))
         if steps:
-            trace = self._smooth(times[1 : steps + 1], self.dt, noise)
+            trace = self._smooth(times[1 : steps + 1], self.dt, normals)
         else:
-            trace = self._across(times[0], times[1], noise)
+            trace = self._across(times[0], times[1], normals)
         self.taken += len(trace.x)
         self.time = self.taken * self.dt
         self.report(len(trace.x) * self.dt)
@@ -48,35 +49,38 @@ class Tracer(RefinedStepper):
         gains, biases = (self.timetable.values(k, times) for k in ("gain", "bias"))
         return Inputs(gains[:, 0].copy(), biases + np.zeros(self.model.N))
 
-    def _begin_at(self, time: float, heat: Array) -> None:
+    def _begin_at(self, time: float) -> None:
         """Take the target at this time, and forget how it has been changing."""
         model, x = self.timetable.at(time), self.x
         u, _, slope = model.respond(x)
         self._state[U, 0], self._state[DU] = u, 0
-        values = x, (u - x) / model.tau, model.divergence(slope), heat, 0 * x, 0 * x
-        self.now = Trace(*(value[None] for value in values))
+        force, divergence = (u - x) / model.tau, model.divergence(slope)
+        self.now = self.now._replace(
+            x=x[None], force=force[None], divergence=divergence[None]
+        )
 
-    def _across(self, start: float, end: float, noise: Array) -> Trace:
-        """Take one step in parts, from jump to jump. The longest gets all the noise."""
+    def _across(self, start: float, end: float, normals: Array) -> Trace:
+        """Take one step in parts, from jump to jump, which share out its noise."""
         jumps = self.jumps[slice(*np.searchsorted(self.jumps, [start, end]))]
         edges = np.concatenate([[start], jumps, [end]])
-        lengths = np.diff(edges)
-        for k, length in enumerate(lengths):
+        left = np.exp(-2 * (end - edges[:, None]) / self.model.tau)  # of a variance
+        shares = np.sqrt(np.diff(left, axis=0) / (1 - left[0] + 1e-300))
+        parts = self._bridge(normals, shares)
+        for k, length in enumerate(np.diff(edges)):
             self._state[DU] = 0
             if length > SLIVER * self.dt:
-                own = noise if k == lengths.argmax() else None
-                self._smooth(edges[k + 1 : k + 2], length, own)
+                self._smooth(edges[k + 1 : k + 2], length, parts[:, k])
             if k < len(jumps):
-                self._begin_at(min(jumps[k] + SLIVER * self.dt, end), self.now.heat[0])
+                self._begin_at(jumps[k] + SLIVER * self.dt)
         self._state[DU] = 0
         return self.now
 
-    def _smooth(self, times: Array, dt: float, noise: Array | None) -> Trace:
-        """Take steps of length `dt` to these times, each with a whole step's noise."""
-        model, steps, inputs = self.model, len(times), self._inputs_at(times)
+    def _smooth(self, times: Array, dt: float, normals: Array) -> Trace:
+        """Take steps of length `dt` to these times."""
+        model, steps = self.model, len(times)
+        inputs = self._inputs_at(times - SLIVER * self.dt)
         scheme = self.scheme() if dt == self.dt else scheme_for(model, dt)
-        samples = np.empty((3, steps, model.N))
-        kicks = np.zeros((steps, model.N)) if noise is None else noise
+        samples, kicks = np.empty((3, steps, model.N)), scheme.kick * normals
         sums = self._zeros(1, SUM_PULL_PULL + EACH_ROW)
         schedule = Schedule(steps, 0, steps, steps, 1)
         self._run(inputs, scheme, schedule, kicks, sums, samples)
@@ -89,9 +93,10 @@ class Tracer(RefinedStepper):
             new.divergence[:] += (
                 inputs.gains[:, None] * self._diagonal / model.tau * slope
             )
-        size = self.scheme().kick
-        stretch = model.sigma * np.sqrt(self.dt) / (size + 1e-300) * (noise is not None)
-        step = Step(dt, model.tau, model.sigma**2 / 2, scheme.b, size**2, stretch)
-        add_heat(Trace(*rows), step, (-1.0) ** self.taken)
+        stretch = model.sigma * np.sqrt(dt) / (scheme.kick + 1e-300)
+        step = Step(
+            dt, model.tau, model.sigma**2 / 2, scheme.b, scheme.kick**2, stretch
+        )
+        add_heat(Trace(*rows), step, self._detail.random(steps) < 0.5)
         self.now = Trace(*rows[:, -1:])
         return new
