@@ -115,8 +115,13 @@ def sparse() -> None:
     header("N", "nrlib, ms a step", "SciPy", "Ratio")
     for N in 10_000, 30_000, 100_000:
         W = nrlib.random_couplings(N, 0.5, density=100 / N, sparse=True, rng=0)
-        options = {"duration": 2e7 / N, "dt": 0.1, "rng": 0, "warn": False}
-        ours, steps = partial(nrlib.measure, W, 0.1, **options), 30_000_000 // N
+        options = {
+            "duration": 1.5e7 / max(N, 50_000),
+            "dt": 0.1,
+            "rng": 0,
+            "warn": False,
+        }
+        ours, steps = partial(nrlib.measure, W, 0.1, **options), 15_000_000 // N
         result = ours()
         times = race(
             {"ours": ours, "SciPy": partial(with_scipy(W, 0.1, 0.01, steps), 0)}, 3

@@ -4,6 +4,7 @@ import math
 import warnings
 from dataclasses import dataclass
 
+from ..._checks import Array
 from ..._progress import Progress
 from ..._results import ConvergenceWarning, Estimate
 from ..._statistics import widened
@@ -91,8 +92,8 @@ def _run_to_tolerance(
         transient = task.transient(batches.means)
         start = min(transient, batches.count // 2)
         series = observable.series(means := batches.means[start:])
-        unseen = _unseen(task, begun, len(means) * batches.batch_steps * stepper.dt)
-        value = widened(observable.estimate(means, series), unseen)
+        span = len(means) * batches.batch_steps * stepper.dt
+        value, _ = _estimate(task, begun, means, series, span)
         settled = transient == start and task.mixed(means, series)
         tolerance = task.goal.tolerance(value.mean)
         factor = rules.lengthening(value.stderr, tolerance, settled)
@@ -104,10 +105,16 @@ def _run_to_tolerance(
         steps = min(factor * batches.steps, task.limit)
 
 
-def _unseen(task: Task, begun: Start, duration: float) -> float:
-    """Return the errors that batches do not show. A control can leave less noise."""
-    probe = task.stepper.probe
-    return math.hypot(begun.bias, probe.doubt(duration)) if probe else 0.0
+def _estimate(
+    task: Task, begun: Start, means: Means, series: Array, duration: float
+) -> tuple[Estimate[float], float]:
+    """Return the result, and the part of its error that the batches do not show."""
+    value, stepper, unseen = task.observable.estimate(means, series), task.stepper, 0.0
+    if stepper.probe:  # a control can leave less noise than the step's bias
+        unseen = math.hypot(begun.bias, stepper.probe.doubt(duration))
+    elif stepper.copies > 1:
+        unseen = value.stderr * rules.hidden_by_copies(means.power)
+    return widened(value, unseen), unseen
 
 
 def _changed_attractor(task: Task, means: Means, start: int) -> bool:
@@ -123,8 +130,7 @@ def _judge(task: Task, batches: Batches, start: int, begun: Start) -> Outcome:
     stepper, observable, means = task.stepper, task.observable, batches.means[start:]
     series = observable.series(means)
     span = len(means) * batches.batch_steps * stepper.dt
-    unseen = _unseen(task, begun, span)
-    value = widened(observable.estimate(means, series), unseen)
+    value, unseen = _estimate(task, begun, means, series, span)
     tolerance = task.goal.tolerance(value.mean)
     gross = rules.GROSS_BIAS * max(tolerance, value.stderr)
     resolved = begun.resolved and observable.evident_bias(means, stepper.dt) <= gross

@@ -194,6 +194,18 @@ def worth_copies(needed: float, shortest: float) -> bool:
     return needed > shortest / 2
 
 
+def hidden_by_copies(power: Array) -> float:
+    """Return the error that short batches miss, as a multiple of the one they show.
+
+    Copies cover less time than one path, so their batches are shorter and hide slow
+    correlations. Laid end to end, in batches as long as one path's, they show them.
+    """
+    parts = np.array_split(power, max(1, FEWEST_BATCHES // power.shape[1]))
+    in_turn = np.array([part.mean(axis=0) for part in parts]).T.ravel()
+    ratio = standard_error(in_turn) / (standard_error(power.mean(axis=1)) + 1e-300)
+    return math.sqrt(max(ratio**2 - 1, 0))
+
+
 def copies_agree(power: Array) -> bool:
     """Say whether copies, with batch means in a column each, are on one attractor.
 

@@ -21,8 +21,10 @@ FAR = {"float32": 1000, "int16": 30}
 product. That is taken anew when the state has moved this many fluctuations."""
 LOOK_STEPS = 128
 """The fewest steps between two looks at that distance."""
+TILES_STALL = 6
+"""Tiles wait for main memory, so their threads have to be this much more patient."""
 COPIES, FEWEST_FOR_COPIES = 4, 256
-"""From this many neurons, four copies cost about as much as one and a half."""
+"""From this many neurons, four copies cost about as much as two."""
 
 
 class FusedStepper(Stepper):
@@ -69,7 +71,10 @@ class FusedStepper(Stepper):
         self._strips = packing.zeros((rows, count, strips.FIELDS, WIDTH))
         kind = np.float64 if self.storage == "float64" else np.float32
         self._sent = packing.zeros((2, rows, count * WIDTH), kind)
-        self._team = team.Team(self._sent, self.work, TILE // WIDTH if tiled else 1)
+        work, grain = (
+            (TILES_STALL * self.work, TILE // WIDTH) if tiled else (self.work, 1)
+        )
+        self._team = team.Team(self._sent, work, grain)
         self._set(strips.ROW_SCALE, model.gain * packed.row_scale)
         self._scheme_set: Scheme | None = None
 
