@@ -74,7 +74,10 @@ def step() -> None:
 
 
 def models() -> None:
-    """Time whole calls for each step, with uneven biases and time constants."""
+    """Time whole calls for each step, with uneven biases and time constants.
+
+    The loose `atol` keeps `measure` from adding a control variate to its steps.
+    """
     softplus = nrlib.Transfer(lambda h: np.logaddexp(h, 0), special.expit)
     header("N", "Model", "JAX, µs a step", "`measure`", "Ratio", "`simulate`", "Ratio")
     for N, blocks in (200, 400), (1000, 40):
@@ -95,7 +98,7 @@ def models() -> None:
             }
             jobs = {
                 "JAX": partial(any_model_with_jax(W, 0.5, 0.05, blocks, **model), 0),
-                "measure": partial(nrlib.measure, W, 0.5, **shared),
+                "measure": partial(nrlib.measure, W, 0.5, atol=1, **shared),
                 "simulate": partial(nrlib.simulate, W, 0.5, interval=1, **shared),
             }
             result, times = jobs["measure"](), race(jobs)

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -71,14 +72,14 @@ def _transient(release: Any) -> None:
     """The error is the largest in the flow up to t = 10, against a tight solution."""
     header("J, σ", "nrlib, s", "Its error", "Release, s", "Its error", "Ratio")
     for J, sigma in (0.5, 0.1), (1.2, 0.01), (2, 0.01), (3, 0.5):
-        exact = release.solve_transient(
-            J, sigma, 10, rtol=2e-7 if sigma < 0.1 else 2e-6
-        )
+        with warnings.catch_warnings(action="ignore"):  # so that it tries every order
+            exact = release.solve_transient(J, sigma, 10, rtol=1e-12)
         jobs = {f: partial(f.solve_transient, J, sigma, 50) for f in (nrlib, release)}
         times, cells = race(jobs, 3), []
         for library, job in jobs.items():
-            flow = exact.entropy_flow[::10]
-            error = np.abs(job().entropy_flow[: len(flow)] - flow) / (1 + np.abs(flow))
+            path = job()
+            flow = exact.entropy_flow[np.isin(exact.times, path.times)]
+            error = np.abs(path.entropy_flow[: len(flow)] - flow) / (1 + np.abs(flow))
             cells += [f"{times[library]:.2f}", f"{error.max():.0e}"]
         row(f"{J}, {sigma}", *cells, f"{times[release] / times[nrlib]:.1f}×")
     time = race({0: partial(nrlib.least_heat_protocol, 0.5, 0.1, 16)}, 3)[0]

@@ -15,7 +15,7 @@ from .inputs import Matrix, make_model, make_start
 from .production import Production
 from .results import ByNeuron, RunResult, labelled, recorded
 from .run import Goal, Task, average
-from .run.rules import FEWEST_BATCHES
+from .run.rules import FEWEST_BATCHES, hidden_by_copies
 from .stability import require_stable
 from .steppers import fastest
 
@@ -174,6 +174,8 @@ def measure(
     shares = production.shares(outcome.means)
     temperature = model.sigma**2 / 2
     heat_rate = estimate(np.mean(shares * temperature, axis=1))
+    moment = estimate(outcome.means.square.mean(axis=1))
+    hidden = moment.stderr * hidden_by_copies(outcome.means.power)
     return Measurement(
         **recorded(model, x0=start, final_state=stepper.x),
         dt=stepper.dt,
@@ -181,7 +183,7 @@ def measure(
         atol=goal.atol,
         entropy_production=outcome.value,
         heat_rate=widened(heat_rate, outcome.unseen * float(temperature.mean())),
-        second_moment=estimate(outcome.means.square.mean(axis=1)),
+        second_moment=widened(moment, hidden),
         by_neuron=Estimate(
             labelled(model, shares.mean(axis=0)),
             labelled(model, np.hypot(standard_error(shares), outcome.unseen)),

@@ -88,7 +88,7 @@ def simulate(
     bias, gain
         As in `measure`, or a function that gives such a value for one time. It may
         jump. It is called many times and in any order, so draw a random input first
-        and look it up. A pulse under 1/80 of the shortest `tau` can be missed.
+        and look it up. A pulse under 1/50 of the shortest `tau` can be missed.
     duration
         The time to cover, in the units of `tau`. With a `dt` or an `interval` of your
         own, the run ends at the record nearest to it.
@@ -117,11 +117,12 @@ def simulate(
     interval = None if interval is None else positive("interval", interval)
     start, noise = make_start(model, x0, rng)
     step = path.LONGEST_STEP * model.tau.min() if dt is None else positive("dt", dt)
-    _count_records(model, duration, interval or step)
+    records = _count_records(model, duration, interval or step)
     if not callable(gain):  # a linear network may well be unstable for a while
         require_stable(model)
 
-    timetable = Timetable(model, gain, bias, duration)
+    end = (records - 1) * (interval or step) if dt or interval else duration
+    timetable = Timetable(model, gain, bias, end)
     found, pilots = survey(timetable, step), path.Pilots(timetable)
     if dt is None and duration > 0:
         step, span = path.usual_step(pilots, found, duration), interval or duration
@@ -137,7 +138,9 @@ def simulate(
         recorder = Recorder(usual, timetable, found, records, stride, progress)
         record = recorder.refined(pilots) if dt is None else recorder.as_given()
     if warn and not record.converged:
-        message = f"dt = {record.dt:g} is too long for this W: the path is not accurate"
+        cause = "this W and its inputs" if timetable.functions else "this W"
+        message = f"dt = {record.dt:g} is too long for {cause}: "
+        message += "the path is not accurate"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     states = record.states
     return Trajectory(

@@ -71,22 +71,8 @@ def _look(timetable: Timetable, name: str, spacing: float) -> Survey:
         odd = np.flatnonzero(
             (np.maximum(bends[:-1], bends[1:]) > least) & changes.any(1)
         )
-        spans = odd, times[odd], times[odd + 1]
-        for _ in range(MOST_IN_A_CELL):
-            cell, early, jump, late = _bisect(timetable, name, *spans)
-            if not len(cell):
-                break
-            jumps += jump.tolist()
-            before, after = (
-                np.maximum(jump - SLIVER * spacing, 0),
-                jump + SLIVER * spacing,
-            )
-            sizes = timetable.values(name, after) - timetable.values(name, before)
-            changes = (
-                changes + 0 * sizes[0]
-            )  # either may hold one value for all neurons
-            np.subtract.at(changes, cell, sizes)
-            spans = np.tile(cell, 2), np.append(early, after), np.append(before, late)
+        found, changes = _take_out_jumps(timetable, name, times, changes, odd)
+        jumps += found
 
         # Any jump that was missed is left as a sharp bend.
         bends = _bends(changes / widths, 0)
@@ -103,6 +89,26 @@ def _look(timetable: Timetable, name: str, spacing: float) -> Survey:
         effect = min(effect, window * spacing)  # f itself changes over a range of 1
     extremes = [max(levels)[1]] + [min(levels)[1]] * (name == "bias")
     return Survey(jumps, bend / 12 / effect if bend and effect else 0.0, extremes)
+
+
+def _take_out_jumps(
+    timetable: Timetable, name: str, times: Array, changes: Array, cells: Any
+) -> tuple[list[float], Array]:
+    """Return the jumps in these cells, and each cell's change without them."""
+    spans = cells, times[cells], times[cells + 1]
+    jumps: list[float] = []
+    sliver = SLIVER * (times[1] - times[0])
+    for _ in range(MOST_IN_A_CELL):
+        cell, early, jump, late = _bisect(timetable, name, *spans)
+        if not len(cell):
+            break
+        jumps += jump.tolist()
+        before, after = np.maximum(jump - sliver, 0), jump + sliver
+        sizes = timetable.values(name, after) - timetable.values(name, before)
+        changes = changes + 0 * sizes[0]  # either may have one value for all neurons
+        np.subtract.at(changes, cell, sizes)
+        spans = np.tile(cell, 2), np.append(early, after), np.append(before, late)
+    return jumps, changes
 
 
 def _bends(slopes: Array, at_ends: float) -> Array:

@@ -58,6 +58,10 @@ class HeatGrid:
             self._gradients = self._march_back() @ self._spread.T
         return self._gradients
 
+    def _average(self, first: Array, second: Array, covariance: Array) -> Array:
+        side = self.mixture.side
+        return self.mixture.pair_average(side(first), side(second), covariance)
+
     def _march(self) -> None:
         J, K, U = self._J, self.K, self.U
         variance = np.empty(len(J))
@@ -66,12 +70,12 @@ class HeatGrid:
             row = J[n] * J[: n + 1] * (self.free[n, : n + 1] + driven)
             self._inputs[n, : n + 1] = self._inputs[: n + 1, n] = row
             variance[n] = row[n]
-            average = self.mixture.pair_average(row[n:], variance[: n + 1], row[None])
+            average = self._average(row[n:], variance[: n + 1], row[None])
             U[n, : n + 1] = U[: n + 1, n] = average[0]
 
     def _march_back(self) -> Array:
         J, K, U = self._J, self.K, self.U
-        inputs, average = self._inputs, self.mixture.pair_average
+        inputs, average = self._inputs, self._average
         variance, less = inputs.diagonal().copy(), inputs * (1 - NUDGE)
         by_input = (U - average(variance, variance, less)) / (NUDGE * inputs + 1e-300)
         wider = average(variance * (1 + NUDGE), variance, inputs)

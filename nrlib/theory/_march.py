@@ -11,6 +11,7 @@ and needs only the row before it.
 integrals that touch the diagonal use points that crowd towards it.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -20,7 +21,7 @@ import numpy as np
 from .._checks import Array
 from .._jit import INNER_LOOP, jit
 from ._collocation import Sites, rule_of
-from ._mixture import Mixture
+from ._mixture import Mixture, Side
 from ._protocol import Protocol
 
 NEW, OLD = -1, -2  # the newest slab, and the one before it
@@ -61,6 +62,7 @@ class March:
         self.moments = none  # C(t, t) at the nodes
         self.powers = np.empty(0)  # the least <u^2> on each slab
         self.row = self.last_row = np.empty((0, order + 1, order + 1))
+        self._miss = np.ones((1, order, order))  # the last <u u'>, over its first guess
         self._surplus = np.zeros(order)  # (<u^2> - <y^2>) dt/dz on the newest slab
         self._earlier_surplus = 0.0  # its integral over all other slabs
 
@@ -68,7 +70,13 @@ class March:
         """Add a slab, and say whether its <u u'> iterated to self-consistency."""
         self.slabs.append(slab := self._next_slab())
         self.exits = np.vstack([self.exits, self.points(self.rule.end).response])
-        drive = _extrapolate(self.row[:, 1:, 1:], self.last_row[:, 1:, 1:])
+        guess = _extrapolate(self.row[:, 1:, 1:], self.last_row[:, 1:, 1:])
+        # It will be off as the last guess was: early slabs by place, late ones by lag.
+        half = len(self._miss) // 2
+        drive = (
+            guess
+            * np.concatenate([self._miss[: half + 1], self._miss[half:]])[: len(guess)]
+        )
         self.last_row = self.row
         update = self._updater()
         self.row = self._assemble(drive)
@@ -83,6 +91,7 @@ class March:
             share = change / (earlier - change) if earlier > 2 * change else 1
             if settled := bool(change * share <= tolerance):
                 break
+        self._miss = np.clip(drive / (guess + 1e-280), 0.99, 1.01)
         new = self.points(self.rule.own)
         pairs = zip(self.nodes, new, strict=True)
         self.nodes = Points(*(np.concatenate([old, add[None]]) for old, add in pairs))
@@ -173,40 +182,46 @@ class March:
         flat = points.response.reshape(-1, len(own))
         return np.einsum("pk,pk->p", flat @ own, flat).reshape(points.times.shape)
 
+    def _side(self, points: Points, slab: int) -> Callable[[], Side]:
+        """Return a function that prepares these points from the current row."""
+        square, free = points.J**2, self._free(points.times)
+
+        def side() -> Side:
+            return self.mixture.side(square * (free + self._driven(points, slab)))
+
+        return side if slab == NEW else functools.cache(side)
+
     def _power(self, now: Points) -> Array:
         """Return <u^2>."""
-        variance = now.J**2 * (self._free(now.times) + self._driven(now, NEW))
-        stack = variance[:, None, None]
-        return self.mixture.pair_average(variance, variance, stack).ravel()
+        side = self._side(now, NEW)()
+        stack = side.spread[:, None, None] ** 2
+        return self.mixture.pair_average(side, side, stack).ravel()
 
     def _near(self, now: Points, then: Points, slab: int) -> Callable[[], Array]:
         """Return a function that gives <u u'> from the current row."""
-        free = self._free_pairs(now, then)
-        own, other = self._free(now.times), self._free(then.times)
-        both = now.J[..., None] * then.J[..., None, :]
+        first, second = self._side(now, NEW), self._side(then, slab)
+        free, both = (
+            self._free_pairs(now, then),
+            now.J[..., None] * then.J[..., None, :],
+        )
         flat = now.response.reshape(-1, self.rule.order + 1)
 
         def drive() -> Array:
             mapped = (flat @ self.row[slab]).reshape(now.response.shape)
-            return self.mixture.pair_average(
-                now.J**2 * (own + self._driven(now, NEW)),
-                then.J**2 * (other + self._driven(then, slab)),
-                both * (free + np.einsum("...ik,...jk->...ij", mapped, then.response)),
-            )
+            driven = np.einsum("...ik,...jk->...ij", mapped, then.response)
+            return self.mixture.pair_average(first(), second(), both * (free + driven))
 
         return drive
 
     def _far(self, now: Points) -> Callable[[], Array]:
         """Return the same for the nodes of all slabs but the newest two."""
         then = Points(*(values[:-1] for values in self.nodes))
-        free = self._free_pairs(now, then)
-        own, other = self._free(now.times), then.J**2 * self.moments[:-1]
-        both = now.J[:, None] * then.J[:, None]
+        first = self._side(now, NEW)
+        second = self.mixture.side(then.J**2 * self.moments[:-1])
+        free, both = self._free_pairs(now, then), now.J[:, None] * then.J[:, None]
         maps = np.ascontiguousarray(then.response.mT)
         return lambda: self.mixture.pair_average(
-            now.J**2 * (own + self._driven(now, NEW)),
-            other,
-            both * (free + now.response @ self.row[:OLD] @ maps),
+            first(), second, both * (free + now.response @ self.row[:OLD] @ maps)
         )
 
     def _updater(self) -> Callable[[], Array]:

@@ -37,6 +37,14 @@ _AT_ONCE = 64
 _FAST = INNER_LOOP | {"fastmath": {"contract"}}
 
 
+class Side(NamedTuple):
+    """What the average needs of each point."""
+
+    spread: Array  # the standard deviation
+    r: Array  # [error function, point]
+    moments: Array  # the weighted sums of r, r^3, r^5, ... over the error functions
+
+
 @dataclass(frozen=True)
 class Mixture:
     """A sum of error functions, and the largest relative `error` of its fit."""
@@ -50,36 +58,28 @@ class Mixture:
         slopes = self.gains / np.sqrt(1 + 2 * self.gains**2 * variance)
         return float(2 / np.sqrt(np.pi) * self.weights @ slopes)
 
-    def pair_average(self, first: Array, second: Array, covariance: Array) -> Array:
+    def pair_average(self, first: Side, second: Side, covariance: Array) -> Array:
         """Return <phi(eta_i) phi(eta_j)> for a stack of matrices `covariance[b, i, j]`.
 
-        The variances are `first[b, i]` and `second[b, j]`. All b may share one `first`.
+        The sides have the points [b, i] and [b, j]. All b may share one `first`.
         """
         stack = covariance.reshape(-1, *covariance.shape[-2:])
-        sides = self._side(first), self._side(second)
         average = np.empty(covariance.shape)
         room = np.empty((2 * len(self.gains) + 2, _AT_ONCE))
-        _average(self.weights, *sides, stack, average.reshape(-1), room)
+        _average(self.weights, first, second, stack, average.reshape(-1), room)
         return average
 
-    def _side(self, variance: Array) -> "_Side":
+    def side(self, variance: Array) -> Side:
+        """Prepare points with these variances for `pair_average`."""
         points = variance.size
         r, moments = np.empty((len(self.gains), points)), np.zeros((_TERMS, points))
-        side = _Side(np.empty(points), r, moments)
+        side = Side(np.empty(points), r, moments)
         _expand(self.weights, self.gains, variance.ravel(), side)
         return side
 
 
-class _Side(NamedTuple):
-    """What the average needs of each point."""
-
-    spread: Array  # the standard deviation
-    r: Array  # [error function, point]
-    moments: Array  # the weighted sums of r, r^3, r^5, ... over the error functions
-
-
 @jit(**_FAST)
-def _expand(weights: Array, gains: Array, variance: Array, side: _Side) -> None:
+def _expand(weights: Array, gains: Array, variance: Array, side: Side) -> None:
     power, r, moments = side.spread, side.r, side.moments
     for k in range(len(gains)):
         for p in range(len(variance)):
@@ -96,7 +96,7 @@ def _expand(weights: Array, gains: Array, variance: Array, side: _Side) -> None:
 
 @jit(**_FAST)
 def _average(
-    weights: Array, a: _Side, b: _Side, covariance: Array, average: Array, room: Array
+    weights: Array, a: Side, b: Side, covariance: Array, average: Array, room: Array
 ) -> None:
     """Sum the arcsines' Taylor series, which separates, wherever that converges.
 

@@ -17,7 +17,7 @@ from ._protocol import Coupling, Protocol
 
 # The order of the polynomials, and the tolerance of the iteration on each slab. Both
 # tighten together, so that comparing two levels exposes the error of either.
-_LEVELS = ((7, 1e-6), (10, 1e-8), (14, 1e-10), (20, 1e-12))
+_LEVELS = ((7, 2e-6), (10, 1e-7), (14, 1e-9), (20, 1e-12))
 
 
 class _Solution(NamedTuple):

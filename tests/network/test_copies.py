@@ -77,6 +77,18 @@ def test_copies_on_different_attractors_are_noticed():
     assert not any(rules.copies_agree(run * [1, 1, 1, 0.7]) for run in power)
 
 
+def test_a_slow_mode_that_short_batches_hide_widens_the_error_bar():
+    """Each copy has fast noise, and an offset that changes once in 16 batches."""
+    rng = np.random.default_rng(0)
+    fast = rng.standard_normal((300, 64, 4))
+    slow = 0.5 * rng.standard_normal((300, 4, 4)).repeat(16, axis=1)
+    plain, hiding = (
+        np.mean([rules.hidden_by_copies(run) ** 2 for run in runs])
+        for runs in (fast, fast + slow)
+    )
+    assert plain < 0.5 < 1 < hiding
+
+
 def test_copies_that_disagree_give_way_to_one_path(copies, monkeypatch):
     monkeypatch.setattr(rules, "copies_agree", lambda power: False)
     result = nrlib.measure(nrlib.random_couplings(1000, 2.0, rng=0), 0.5, rng=0)

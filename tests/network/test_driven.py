@@ -136,6 +136,12 @@ def test_each_neuron_may_have_jumps_of_its_own():
     assert run.dt == 0.05
 
 
+def test_an_input_is_followed_to_the_last_record():
+    options = {"form": "current", "x0": 0, "interval": 0.6}
+    run = nrlib.simulate([[0]], 0, 1, bias=lambda t: t, **options)
+    assert run.final_state[0] == pytest.approx(0.2 + np.exp(-1.2), rel=1e-3)
+
+
 def test_a_random_function_is_refused():
     rng = np.random.default_rng(0)
     with pytest.raises(ValueError, match="bias at time 0 must give the same value"):

@@ -125,8 +125,9 @@ def test_pair_average_of_tanh(first, second, rho):
     weights = np.exp(-(z**2) / 2) / np.exp(-(z**2) / 2).sum()
     other = np.sqrt(second) * (rho * z[:, None] + np.sqrt(1 - rho**2) * z)
     expected = (weights * np.tanh(np.sqrt(first) * z)) @ np.tanh(other) @ weights
-    arguments = np.array([[[first]], [[second]], [[rho * np.sqrt(first * second)]]])
-    average = fit_mixture(_transfer.sigmoid("tanh")).pair_average(*arguments)
+    mixture = fit_mixture(_transfer.sigmoid("tanh"))
+    sides = (mixture.side(np.array([v], float)) for v in (first, second))
+    average = mixture.pair_average(*sides, np.array([[rho * np.sqrt(first * second)]]))
     assert_allclose(average, expected, rtol=1e-7)
 
 

@@ -109,10 +109,10 @@ def _estimate(
     task: Task, begun: Start, means: Means, series: Array, duration: float
 ) -> tuple[Estimate[float], float]:
     """Return the result, and the part of its error that the batches do not show."""
-    value, stepper, unseen = task.observable.estimate(means, series), task.stepper, 0.0
+    value, stepper = task.observable.estimate(means, series), task.stepper
     if stepper.probe:  # a control can leave less noise than the step's bias
         unseen = math.hypot(begun.bias, stepper.probe.doubt(duration))
-    elif stepper.copies > 1:
+    else:
         unseen = value.stderr * rules.hidden_by_copies(means.power)
     return widened(value, unseen), unseen
 

@@ -15,10 +15,9 @@ def prepare(task: Task, first: WarmUp) -> WarmUp | None:
     stepper, goal = task.stepper, task.goal
     before = _add_control(task, first)
     warm = _look(task, first, before)
-    if before and warm and _moved(task, before, warm):
-        # The look has led to another attractor, which needs a control of its own.
-        stepper.probe = None
-        if fresh := warm_up(task):
+    if before and warm and _surprising(task, before, warm):
+        had_control, stepper.probe = stepper.probe, None
+        if fresh := warm_up(task) if had_control else warm:
             first, controlled = fresh, _add_control(task, fresh)
             warm = _look(task, fresh, controlled) if stepper.probe else warm
     if warm is None:
@@ -34,9 +33,12 @@ def prepare(task: Task, first: WarmUp) -> WarmUp | None:
     return replace(warm, batch_time=first.batch_time, least_duration=least)
 
 
-def _moved(task: Task, before: WarmUp, after: WarmUp) -> bool:
+def _surprising(task: Task, before: WarmUp, after: WarmUp) -> bool:
+    """Say whether a look found another attractor, or far more noise to control."""
     doubt = task.goal.tolerance(after.value.mean) + before.value.stderr
-    return rules.moved(before.value.mean, after.value.mean, doubt)
+    noisier = _duration_needed(task, after) > 3 * _duration_needed(task, before, 4)
+    moved = rules.moved(before.value.mean, after.value.mean, doubt)
+    return moved or (noisier and not task.stepper.probe)
 
 
 def _duration_needed(task: Task, warm: WarmUp, caution: float = 0) -> float:

@@ -47,10 +47,8 @@ class Record:
         sizes[: max(0, len(self.flow) // 2 - self._kept)] = -1
         if sizes.max(initial=-1) > self._largest:
             k = sizes.argmax()
-            self.busiest, self._largest = (
-                (times[steps][k], self.states[new][k]),
-                sizes[k],
-            )
+            self.busiest = times[steps][k], self.states[new][k]
+            self._largest = sizes[k]
         self._kept = new.stop
 
     def _over_temperature(self, heat: Array) -> Array:
@@ -108,9 +106,8 @@ class Recorder:
             if record.converged or last:
                 return record
             doubts.append((record.busiest[0], record.busiest[1].copy()))
-        raise runaway(
-            tracer, tracer.time
-        )  # on the same noise, at the shortest step too
+        # It overflowed on the same noise, even at the shortest step.
+        raise runaway(tracer, tracer.time)
 
     def _record(self, parts: int) -> tuple[Tracer, Record | None]:
         """Cut each step into `parts`. There is no record if the run overflows."""
@@ -123,9 +120,8 @@ class Recorder:
         self.progress.expect(total * tracer.dt)
         while (done := tracer.taken) < total:
             trace = tracer.trace(min(block, total - done))
-            if not (
-                np.abs(trace.x[-1]).max() < limit and np.isfinite(trace.force[-1]).all()
-            ):
+            bounded = np.abs(trace.x[-1]).max() < limit
+            if not (bounded and np.isfinite(trace.force[-1]).all()):
                 return tracer, None
             times = np.linspace((done + 1) * tracer.dt, tracer.time, len(trace.x))
             record.keep(trace, slice((-done - 1) % stride, None, stride), times)

@@ -138,10 +138,10 @@ def quiet_steps(needed: float, work: float, step: float) -> float:
     """Return the fewest steps for a run with a control variate.
 
     The tolerance may take only a few. But rare excursions need longer to show, and the
-    control does little for single neurons. So the run keeps a fortieth of the steps
+    control does little for single neurons. So the run keeps a hundredth of the steps
     `needed` without it, as far as that takes a fraction of a second.
     """
-    return min(needed / 40, LOOK_WORK / work, LOOK_DURATION / 10 / step)
+    return min(needed / 100, LOOK_WORK / work, LOOK_DURATION / 10 / step)
 
 
 def quiet_look(steps: float, needed: float) -> float:
@@ -165,8 +165,8 @@ def taking_off(moment: Array) -> bool:
 
 # Shortcuts to the tolerance.
 
-WORTH_A_CONTROL, FREE_WORK = 2e9, 4e8
-"""A run that needs under 50 ms is left as it is. Any other may search for 10 ms."""
+WORTH_A_CONTROL, FREE_WORK = 1e9, 4e8
+"""A run that needs under 25 ms is left as it is. Any other may search for 10 ms."""
 
 
 def control_budget(needed: float, planned: float) -> float:
@@ -200,10 +200,12 @@ def hidden_by_copies(power: Array) -> float:
     Copies cover less time than one path, so their batches are shorter and hide slow
     correlations. Laid end to end, in batches as long as one path's, they show them.
     """
+    if power.shape[1] == 1:
+        return 0.0
     parts = np.array_split(power, max(1, FEWEST_BATCHES // power.shape[1]))
     in_turn = np.array([part.mean(axis=0) for part in parts]).T.ravel()
     ratio = standard_error(in_turn) / (standard_error(power.mean(axis=1)) + 1e-300)
-    return math.sqrt(max(ratio**2 - 1, 0))
+    return math.sqrt(max(float(ratio) ** 2 - 1, 0))
 
 
 def copies_agree(power: Array) -> bool:

@@ -198,9 +198,8 @@ class Stepper(ABC):
             first, ended = done // steps, (done + count) // steps
             schedule = Schedule(count, done % steps, steps, every, substeps)
             samples = self._zeros(2, count) if self.probe else NO_SAMPLES
-            self._take(
-                scheme, schedule, sums[first : -(-(done + count) // steps)], samples
-            )
+            touched = sums[first : (done + count - 1) // steps + 1]
+            self._take(scheme, schedule, touched, samples)
             if self.tangent:
                 vectors = sums[first:ended, LAST_X + EACH_ROW, :N]
                 logs[first + 1 : ended + 1] = rescaled + np.log(self._lengths(vectors))
@@ -227,11 +226,9 @@ class Stepper(ABC):
         if self.tangent:
             leak = max(1.0, self.dt / self.model.tau.min() / 0.1)
             steps = min(steps, max(1, int(self.rescale_steps / leak)))
-        return (
-            min(steps, SAMPLES_AT_ONCE // max(self.model.N, 16))
-            if self.probe
-            else steps
-        )
+        if self.probe:
+            steps = min(steps, SAMPLES_AT_ONCE // max(self.model.N, 16))
+        return steps
 
     def _lengths(self, vectors: Array) -> Array:
         """Return the length of each vector on each component."""

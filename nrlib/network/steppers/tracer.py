@@ -71,7 +71,7 @@ class Tracer(RefinedStepper):
             if length > SLIVER * self.dt:
                 self._smooth(edges[k + 1 : k + 2], length, parts[:, k])
             if k < len(jumps):
-                self._begin_at(jumps[k] + SLIVER * self.dt)
+                self._begin_at(np.nextafter(jumps[k] + SLIVER * self.dt, np.inf))
         self._state[DU] = 0
         return self.now
 
