@@ -94,7 +94,7 @@ def least_heat_protocol(
     grid's target is shifted until `solve_transient` ends within 0.04% of yours. The
     minimum is local: nothing proves that no other protocol does better.
 
-    A duration of 16 takes about two seconds. The cost grows as the square, and later
+    A duration of 16 takes a second or two. The cost grows as the square, and later
     the cube, of the time that is not spent waiting, which is long at weak noise.
 
     Examples

@@ -12,7 +12,6 @@ from exact_networks import (
 from heun import heun
 
 import nrlib
-from nrlib.network.production import Production
 
 LINEAR = {
     "random": nrlib.random_couplings(12, 0.7, rng=0),
@@ -23,12 +22,6 @@ LINEAR = {
     "slow rotation": np.array([[0.97, -1.0], [1, 0.97]]),
     "chain": np.diag([3.0, 3, 3], -1),
 }
-
-
-@pytest.fixture
-def uncontrolled(monkeypatch):
-    """Keep to the plain estimator, which serves wherever no control variate does."""
-    monkeypatch.setattr(Production, "control", lambda *_: None)
 
 
 @pytest.mark.parametrize("name", LINEAR)
@@ -167,7 +160,7 @@ def test_short_runs_of_large_networks_are_not_biased_by_centring():
 
 
 @pytest.mark.parametrize("N, J, rtol", [(12, 0.7, 0.03), (150, 0.85, 0.03)])
-def test_error_bars_cover_the_exact_value(N, J, rtol):
+def test_error_bars_cover_the_exact_value(N, J, rtol, uncontrolled):
     W = nrlib.random_couplings(N, J, rng=0)
     exact = linear_shares(W, 0.1).mean()
     runs = (
@@ -208,7 +201,7 @@ def test_x0_selects_the_attractor():
         )
 
 
-def test_duration_and_step_are_taken_as_given():
+def test_duration_and_step_are_taken_as_given(uncontrolled):
     W = LINEAR["random"]
     result = nrlib.measure(W, 0.1, duration=500, dt=0.02, rng=0)
     assert (result.dt, result.duration) == (0.02, pytest.approx(500))
@@ -216,7 +209,7 @@ def test_duration_and_step_are_taken_as_given():
     assert nrlib.measure(W, 0.1, duration=333, rng=0).duration == pytest.approx(333)
 
 
-def test_giving_up_is_reported():
+def test_giving_up_is_reported(uncontrolled):
     with pytest.warns(nrlib.ConvergenceWarning, match="longer run"):
         result = nrlib.measure(LINEAR["random"], 0.1, max_duration=200, rng=0)
     assert not result.converged

@@ -128,7 +128,7 @@ def test_a_wilson_cowan_oscillator():
 
 
 @pytest.mark.parametrize("form, transfer", [("rate", "softplus"), ("current", "relu")])
-def test_error_bars_cover_the_exact_value(form, transfer):
+def test_error_bars_cover_the_exact_value(form, transfer, uncontrolled):
     W, model = circuit(6, form, transfer)
     exact = linear_shares(linearisation(W, model)[1] + np.eye(6), 1).mean()
     options = {"rtol": 0.04, "max_duration": 6000, "warn": False}

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..._results import Estimate
 from . import rules
 from .task import Task
 from .warm_up import WarmUp, warm_up
@@ -28,7 +29,8 @@ def prepare(task: Task, first: WarmUp) -> WarmUp | None:
         stepper.set_copies(stepper.most_copies)
     least, dt = warm.least_duration, stepper.dt
     if stepper.probe:
-        needed, step = _duration_needed(task, first) / dt, dt / stepper.model.tau.max()
+        plain = replace(warm, value=Estimate(warm.value.mean, warm.plain_stderr))
+        needed, step = _duration_needed(task, plain) / dt, dt / stepper.model.tau.max()
         least = max(least, dt * rules.quiet_steps(needed, stepper.full_work, step))
     return replace(warm, batch_time=first.batch_time, least_duration=least)
 

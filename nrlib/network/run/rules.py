@@ -137,11 +137,12 @@ def look_steps(work: float, step: float) -> float:
 def quiet_steps(needed: float, work: float, step: float) -> float:
     """Return the fewest steps for a run with a control variate.
 
-    The tolerance may take only a few. But rare excursions need longer to show, and the
-    control does little for single neurons. So the run keeps a hundredth of the steps
-    `needed` without it, as far as that takes a fraction of a second.
+    The tolerance may take only a few, but the control does little for single neurons.
+    So the run keeps the steps `needed` without it for as long as nobody would wait, and
+    a hundredth of them for as long as that takes a fraction of a second.
     """
-    return min(needed / 100, LOOK_WORK / work, LOOK_DURATION / 10 / step)
+    hundredth = min(needed / 100, LOOK_WORK / work, LOOK_DURATION / 10 / step)
+    return max(min(needed, WORTH_A_CONTROL / work), hundredth)
 
 
 def quiet_look(steps: float, needed: float) -> float:
