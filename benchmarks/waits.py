@@ -78,8 +78,11 @@ def _transient(release: Any) -> None:
         times, cells = race(jobs, 3), []
         for library, job in jobs.items():
             path = job()
-            flow = exact.entropy_flow[np.isin(exact.times, path.times)]
-            error = np.abs(path.entropy_flow[: len(flow)] - flow) / (1 + np.abs(flow))
+            _, ours, theirs = np.intersect1d(
+                path.times, exact.times, return_indices=True
+            )
+            flow = exact.entropy_flow[theirs]
+            error = np.abs(path.entropy_flow[ours] - flow) / (1 + np.abs(flow))
             cells += [f"{times[library]:.2f}", f"{error.max():.0e}"]
         row(f"{J}, {sigma}", *cells, f"{times[release] / times[nrlib]:.1f}×")
     time = race({0: partial(nrlib.least_heat_protocol, 0.5, 0.1, 16)}, 3)[0]

@@ -378,7 +378,7 @@ table(
         for noise, Q, a in zip(levels, *found, strict=True)
     ],
 )
-say(rf"""From $\sigma = 0.1$ to 0.02 the two exponents are {slopes[0]:.2f} and
+say(rf"""From $\sigma = 0.1$ to 0.02 the two exponents are {slopes[0]:.1f} and
 ${slopes[1]:.1f}$, against $2/3$ and $-4/3$. The floor lies {excess.min():.1f} to
 {excess.max():.1f} times above the estimate.""")
 
