@@ -330,8 +330,10 @@ plotting.show(
 # This is least at
 #
 # $$
-# a = \left( \frac{C}{\sqrt{2}\, \sigma^2} \right)^{2/3}, \qquad
-# Q = \frac32 \left( \frac{C^2 \sigma^2}{2} \right)^{1/3} .
+# \begin{aligned}
+# a &= \left( \frac{C}{\sqrt{2}\, \sigma^2} \right)^{2/3}, \\
+# Q &= \frac32 \left( \frac{C^2 \sigma^2}{2} \right)^{1/3} .
+# \end{aligned}
 # $$ (eq-floor-scaling)
 #
 # So the floor should fall as $\sigma^{2/3}$, and the best duration grow as $\sigma^{-4/3}$.
