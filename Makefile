@@ -12,7 +12,7 @@ PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 NBVAL := NUMBA_NUM_THREADS=1 $(PYTEST) --dist loadfile --nbval tests/baselines
 QUICK := nrlib tests/theory --ignore tests/theory/test_sampling.py \
 	--ignore tests/theory/test_least_heat.py --ignore tests/theory/test_populations.py \
-	$(patsubst %,tests/network/test_%.py,couplings edges inputs linear rules)
+	$(patsubst %,tests/network/test_%.py,couplings edges inputs linear diagnostics)
 BUILD := $(BIN)/jupyter-book build . --all -W -n --keep-going
 PIP_INSTALL := -m pip install --disable-pip-version-check
 

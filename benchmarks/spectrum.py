@@ -10,8 +10,9 @@ import numpy as np
 from timing import header, race, row
 
 import nrlib
+from nrlib.network.fast.stepper import fastest
 from nrlib.network.inputs import make_model
-from nrlib.network.steppers import FrameStepper
+from nrlib.network.step import advance
 
 N, VECTORS, J = 1000, 100, 3.0
 WARM_UP, DURATION, STRETCH = 64, 300, 3.0
@@ -63,12 +64,11 @@ def _peer_biases(W: Any, z: Any) -> dict[float, float]:
 def _own_bias(W: Any, x: Any, dt: float) -> float:
     """Compare a step with half of it, which has a quarter of its bias."""
     model, gaps = make_model(W, 0, "current", noiseless=True), []
-    stepper = FrameStepper(model, x, np.random.default_rng(0), VECTORS, False)
-    stepper.set_step(dt)
-    stepper.advance(round(WARM_UP / dt))
+    stepper = fastest(model, x[None], dt, np.random.default_rng(0), VECTORS, 0.005)
+    advance(stepper, round(WARM_UP / dt))
     for _ in range(WINDOWS):
-        twin, steps = stepper.twin(dt / 2), round(STRETCH / dt)
-        gaps.append(stepper.advance(steps).growth - twin.advance(2 * steps).growth)
+        twin, steps = stepper.twin(2), round(STRETCH / dt)
+        gaps.append(advance(stepper, steps).growth - advance(twin, 2 * steps).growth)
     return 4 / 3 * _largest(gaps)
 
 

@@ -1,13 +1,11 @@
 """The stationary solver, and one step of the simulator, against their peers."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import numba
 import numpy as np
 from peers import BLOCK, SIMULATORS, any_model_with_jax, scipy_stationary, with_scipy
 from scipy import special
-from timing import header, race, row
+from timing import header, race, row, steps_taken
 
 import nrlib
 
@@ -30,46 +28,23 @@ def solver() -> None:
     row(f"{each * 1e6:.3f}", f"{peer * 1e6:,.0f}", f"{peer / each:,.0f}×")
 
 
-@numba.njit(nogil=True)
-def _read(words: np.ndarray, passes: int) -> int:
-    result = np.int32(0)
-    for _ in range(passes):
-        for k in range(len(words)):
-            result = np.int32(result ^ words[k])
-        words[0] = result
-    return result
-
-
-def _stream(parts: list[np.ndarray], passes: int) -> None:
-    with ThreadPoolExecutor(len(parts)) as pool:
-        list(pool.map(_read, parts, [passes] * len(parts)))
-
-
 def step() -> None:
     """Time whole calls of `measure`, packing and all, for each step that they take."""
-    header("N", "nrlib, µs a step", *SIMULATORS, "Ratio", "GB/s", "Share of bandwidth")
+    header("N", "nrlib, µs a step", *SIMULATORS, "Ratio")
     for N, blocks in (200, 2000), (1000, 200), (4000, 15):
         W, steps = nrlib.random_couplings(N, 2.0, rng=0), blocks * BLOCK
-        ours = partial(nrlib.measure, W, 0.5, duration=steps / 5, dt=0.1, rng=0)
-        result = ours(warn=False)
+        options = {"duration": steps / 5, "dt": 0.1, "rng": 0, "warn": False}
+        ours = partial(nrlib.measure, W, 0.5, **options)
         jobs = {
             k: partial(f(W, 0.5, 0.01, 0, blocks), 0) for k, f in SIMULATORS.items()
         }
-        # The bandwidth is that of a plain read of as many bytes, on every thread.
-        size, threads = (
-            N * N * np.dtype(result.storage).itemsize,
-            numba.get_num_threads(),
-        )
-        parts = [np.ones(size // 4 // threads, np.int32) for _ in range(threads)]
-        times = race(jobs | {"ours": ours, "read": partial(_stream, parts, steps)})
-        each = times["ours"] / ((result.duration + result.warmup) / result.dt)
+        times = race(jobs | {"ours": ours})
+        each = times["ours"] / steps_taken(ours)
         peers = [times[name] / steps for name in SIMULATORS]
         row(
             N,
             *(f"{time * 1e6:,.1f}" for time in [each, *peers]),
             f"{min(peers) / each:.1f}×",
-            f"{size / each / 1e9:.0f}",
-            f"{times['read'] / steps / each:.0%}",
         )
 
 
@@ -101,9 +76,9 @@ def models() -> None:
                 "measure": partial(nrlib.measure, W, 0.5, atol=1, **shared),
                 "simulate": partial(nrlib.simulate, W, 0.5, interval=1, **shared),
             }
-            result, times = jobs["measure"](), race(jobs)
+            times = race(jobs)
             peer, path = times["JAX"] / steps, times["simulate"] / steps
-            each = times["measure"] / ((result.duration + result.warmup) / result.dt)
+            each = times["measure"] / steps_taken(jobs["measure"])
             row(
                 N,
                 f"{form}, {transfer if isinstance(transfer, str) else 'a `Transfer`'}",
@@ -125,10 +100,9 @@ def sparse() -> None:
             "warn": False,
         }
         ours, steps = partial(nrlib.measure, W, 0.1, **options), 15_000_000 // N
-        result = ours()
         times = race(
             {"ours": ours, "SciPy": partial(with_scipy(W, 0.1, 0.01, steps), 0)}, 3
         )
-        each = times["ours"] / ((result.duration + result.warmup) / result.dt)
+        each = times["ours"] / steps_taken(ours)
         peer = times["SciPy"] / steps
         row(f"{N:,}", f"{each * 1e3:.2f}", f"{peer * 1e3:.2f}", f"{peer / each:.1f}×")

@@ -4,6 +4,9 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
+from unittest import mock
+
+from nrlib.network.step import Stepper
 
 
 def seconds(job: Callable[[], Any]) -> float:
@@ -20,6 +23,19 @@ def race(jobs: Mapping[Any, Callable[[], Any]], rounds: int = 5) -> dict[Any, fl
         job()
     laps = [{name: seconds(job) for name, job in jobs.items()} for _ in range(rounds)]
     return {name: statistics.median(lap[name] for lap in laps) for name in jobs}
+
+
+def steps_taken(job: Callable[[], Any]) -> int:
+    """Count the steps of a call to nrlib, over all chains and their twins."""
+    counts, take = [], Stepper.take
+
+    def counted(stepper: Stepper, block: Any) -> None:
+        counts.append(len(block.normals) * stepper.chains)
+        take(stepper, block)
+
+    with mock.patch.object(Stepper, "take", counted):
+        job()
+    return sum(counts)
 
 
 def row(*cells: Any) -> None:

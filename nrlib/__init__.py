@@ -10,7 +10,7 @@ from ._results import ConvergenceWarning, Estimate
 from ._transfer import Transfer
 from .network.couplings import random_couplings
 from .network.couplings_from_edges import couplings_from_edges
-from .network.matrices import Couplings
+from .network.inputs.matrices import Couplings
 from .network.measure import Measurement, measure
 from .network.measure_lyapunov import LyapunovEstimate, measure_lyapunov
 from .network.measure_spectrum import Spectrum, measure_spectrum
@@ -26,7 +26,7 @@ from .theory.stationary import StationaryState, solve_stationary
 from .theory.stationary.critical import critical_coupling
 from .theory.transient import MeanFieldPath, solve_transient
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "ConvergenceWarning",

@@ -5,7 +5,6 @@ from typing import Any
 
 import numba
 from numba.core import event
-from numba.extending import overload
 
 from ._progress import CompileNotice
 from ._source import FINGERPRINTS
@@ -30,16 +29,5 @@ def jit(**options: Any) -> Callable[[Any], Any]:
             return numba.njit(cache=True, **options)(function)
         except RuntimeError:  # neither the package nor the home folder is writable
             return numba.njit(**options)(function)
-
-    return decorate
-
-
-def compiled_twin(original: Any, **options: Any) -> Callable[[Any], Any]:
-    """Have compiled code call the decorated function wherever it names `original`."""
-
-    def decorate(twin: Any) -> Any:
-        settings: Any = INNER_LOOP | options
-        overload(original, settings, strict=False)(lambda *_: twin)
-        return twin
 
     return decorate

@@ -10,8 +10,8 @@ from ._checks import Array
 
 USUAL_INPUT = 30.0
 """Up to this size a function must be usable. Beyond it, only if a run goes there."""
-CHECKED_INPUT = 2000.0
-"""Up to this size the slope is checked, and the pieces are made fine enough."""
+CHECKED_INPUT = 1e6
+"""Up to this size the slope is checked, and a kink is found exactly."""
 LARGEST_MISFIT = 1e-3
 """How far a slope, or the table, may be off, relative to the function's size."""
 
@@ -119,7 +119,7 @@ def sample(function: Callable[[Array], Array], h: Array) -> Array:
 
 def _check_slope(transfer: Transfer) -> None:
     """Refuse a slope whose integral from 0 is not the function."""
-    sizes = np.geomspace(1e-3, CHECKED_INPUT, 2**16) - 1e-3
+    sizes = np.geomspace(1e-6, CHECKED_INPUT, 2**17) - 1e-6
     for h in sizes, -sizes:
         value = sample(transfer.function, h)
         slope = sample(transfer.slope, (h[1:] + h[:-1]) / 2)

@@ -21,7 +21,7 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
 from nrlib._source import LIBRARY, fingerprint
-from nrlib.network.steppers.fused.team import thread_limit
+from nrlib.network.fast.team import thread_limit
 
 logger = logging.getLogger(__name__)
 CACHE = chapters.ROOT / "_build" / "executed"

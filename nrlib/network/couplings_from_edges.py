@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from .._checks import Array, listed
-from .containers import blank
-from .labels import AS_TEXT, WHOLE, as_labels, spelling
-from .matrices import LARGEST, Couplings
+from .inputs.containers import blank
+from .inputs.labels import AS_TEXT, WHOLE, as_labels, spelling
+from .inputs.matrices import LARGEST, Couplings
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,54 +1,59 @@
 """Measure the stationary entropy production of a network."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Seed, number, positive
+from .._checks import Seed, number
 from .._progress import Progress
 from .._results import Estimate
-from .._statistics import estimate, standard_error, widened
 from .._transfer import Transfer
 from .inputs import Matrix, make_model, make_start
-from .production import Production
-from .results import ByNeuron, RunResult, labelled, recorded
-from .run import Task, average, checked_goal
-from .run.rules import FEWEST_BATCHES, hidden_by_copies
-from .stability import require_stable
-from .steppers import fastest
-
-LONGEST_STEP = 0.15
-"""In time constants, for an accuracy of 1%. It just suits a weakly coupled network."""
+from .model.stability import require_stable
+from .observables import Observable
+from .observables.growth import EXPONENT, Growth, checked_atol
+from .observables.production import BY_NEURON, ENTROPY, HEAT, MOMENT, Production
+from .results import AverageResult, ByNeuron, labelled
+from .run.average import average
+from .run.plan import checked_plan
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Measurement(RunResult):
-    """The result of `measure`.
+class Measurement(AverageResult):
+    """The result of `measure`. Every error bar includes the step's bias.
 
     Attributes
     ----------
     N, sigma, form, transfer, bias, tau, gain, labels, rtol, atol
         The network's size and inputs. `labels` is None unless W came with some.
-    x0, final_state
-        The start whose attractor this describes, and the state at the end.
     entropy_production, heat_rate, second_moment
         Averages over neurons and time, each an `Estimate`. A neuron gives off heat at
         its entropy's rate times its bath's temperature, ``sigma**2 / 2``.
+    lyapunov_exponent
+        An `Estimate` from the same paths if it was asked for, or else None.
     by_neuron
         An `Estimate` of the entropy that each neuron passes to its own bath. It can be
         negative: only the average, `entropy_production`, cannot. The tolerance is for
         that average, so pass a long `duration` to know single neurons well.
+    by_chain
+        The entropy production in each chain.
+    x0, final_state, final_states
+        The start of all chains, the end of the first, and the end of each. Pass one of
+        those as `x0` to go on from there.
     duration, warmup, dt
-        The time averaged over, the time from `x0` until then, and the step. A large
-        network may share the first among four copies of itself.
+        The time averaged over in all chains together, the time that each ran before
+        that, and the step.
     storage
         The type in which the simulator held W.
+    rhat
+        The largest split R-hat of the averages over neurons. It is near 1 if the chains
+        and their halves agree. If the burn-in was longer than a `duration`, this and
+        `settled` are from the burn-in.
     settled
-        Whether the run was stationary, and long enough to trust its error bars.
+        Whether they agree and have mixed, so that the error bars can be trusted.
     converged
-        Whether it was settled and its standard error is within the tolerance.
+        Whether the run was settled and its error is within the tolerance.
     """
 
     rtol: float
@@ -56,12 +61,9 @@ class Measurement(RunResult):
     entropy_production: Estimate[float]
     heat_rate: Estimate[float]
     second_moment: Estimate[float]
+    lyapunov_exponent: Estimate[float] | None
     by_neuron: "Estimate[ByNeuron]"
-    duration: float
-    warmup: float
     storage: str
-    settled: bool
-    converged: bool
 
 
 def measure(
@@ -73,6 +75,7 @@ def measure(
     bias: ArrayLike = 0.0,
     tau: ArrayLike = 1.0,
     gain: float = 1.0,
+    lyapunov: bool = False,
     rtol: float = 0.01,
     atol: float | None = None,
     duration: float | None = None,
@@ -87,7 +90,8 @@ def measure(
     The network is :math:`dx_i = F_i\,dt + \sigma_i\,dB_i`. Neuron i passes entropy to
     its bath at the rate
     :math:`2 \langle F_i^2 \rangle / \sigma_i^2 + \langle \partial_i F_i \rangle`.
-    The run warms up by itself, chooses its own step, and keeps no trajectory.
+    Up to eight chains start from `x0`, each with its own noise. They burn in, choose
+    their step, and run until they agree. No trajectory is kept.
 
     Parameters
     ----------
@@ -115,19 +119,22 @@ def measure(
         times and rates are in the units of `tau`.
     gain
         A factor on W.
+    lyapunov
+        Also take the largest Lyapunov exponent from the same paths, to the default
+        tolerance of `measure_lyapunov`.
     rtol, atol
-        The run ends when the standard error is at most ``atol + rtol * abs(mean)``.
-        The step is chosen for a bias under a quarter of that. By default `atol` is
-        1e-4 times the mean of 1 / `tau`.
+        The run ends when the error is at most ``atol + rtol * abs(mean)``. The step is
+        chosen for a bias under a quarter of that. By default `atol` is 1e-4 times the
+        mean of 1 / `tau`.
     duration
-        Average over this time instead, after the warm-up. The warm-up then takes no
-        long look for the end of a slow transient.
+        Average over this time instead, after the burn-in. It is the total over the
+        chains, and a short one averages fewer of them.
     max_duration
-        Give up after this time, with a warning and ``converged=False``. It limits the
-        warm-up too. The default is a few minutes' work, and at least 2e6 steps.
+        Give up, with a warning and ``converged=False``, once it is clear that this
+        total will not do. It limits the burn-in too. The default is a few minutes'
+        work, and at least 2e6 steps.
     dt
-        Take exactly this step. Its bias is then yours to judge: in a quiet network it
-        can be far larger than the error bar.
+        Take exactly this step. Its bias is measured, and widens the error bars.
     x0
         The initial state: one number, or one a neuron. Uniform on [0, 1] by default.
     rng
@@ -150,44 +157,32 @@ def measure(
     """
     model = make_model(W, sigma, form, transfer, bias, tau, gain)
     atol = float(np.mean(1e-4 / model.tau)) if atol is None else number("atol", atol)
-    goal = checked_goal(number("rtol", rtol), atol, duration, max_duration)
-    if goal.tolerance(1) == 0:
+    rtol = number("rtol", rtol)
+    if rtol == atol == 0:
         raise ValueError("rtol and atol must not both be 0")
-    dt = None if dt is None else positive("dt", dt)
-    if dt and goal.duration and round(goal.duration / dt) < FEWEST_BATCHES:
-        raise ValueError(
-            f"duration must cover at least {FEWEST_BATCHES} steps of dt = {dt:g}"
-        )
+    observables: list[Observable] = [Production(model, rtol, atol)]
+    if lyapunov:
+        observables.append(Growth(model, 0.0, checked_atol(model, None)))
+    plan = checked_plan(observables, duration, max_duration, dt)
     start, noise = make_start(model, x0, rng)
     require_stable(model)
 
-    production = Production(model)
-    longest = LONGEST_STEP * math.sqrt(np.clip(goal.rtol / 0.01, 0.1, 1))
-    stepper = fastest(model, start, noise, rtol=goal.rtol)
-    task = Task(stepper, production, goal)
     with Progress("measure") as progress:
-        outcome = average(task, progress, dt=dt, longest_step=longest)
-    outcome.report(warn)
-    shares = production.shares(outcome.means)
-    temperature = model.sigma**2 / 2
-    heat_rate = estimate(np.mean(shares * temperature, axis=1))
-    moment = estimate(outcome.means.square.mean(axis=1))
-    hidden = moment.stderr * hidden_by_copies(outcome.means.power)
+        outcome = average(plan, start, noise, progress)
+    if warn:
+        outcome.warn()
+    estimate = outcome.verdict.estimate
+    shares = estimate(BY_NEURON)
     return Measurement(
-        **recorded(model, x0=start, final_state=stepper.x),
-        dt=stepper.dt,
-        rtol=goal.rtol,
-        atol=goal.atol,
-        entropy_production=outcome.value,
-        heat_rate=widened(heat_rate, outcome.unseen * float(temperature.mean())),
-        second_moment=widened(moment, hidden),
+        **outcome.fields(start, ENTROPY),
+        rtol=rtol,
+        atol=atol,
+        entropy_production=estimate(ENTROPY),
+        heat_rate=estimate(HEAT),
+        second_moment=estimate(MOMENT),
+        lyapunov_exponent=estimate(EXPONENT) if lyapunov else None,
         by_neuron=Estimate(
-            labelled(model, shares.mean(axis=0)),
-            labelled(model, np.hypot(standard_error(shares), outcome.unseen)),
+            labelled(model, shares.mean), labelled(model, shares.stderr)
         ),
-        duration=outcome.duration,
-        warmup=outcome.warmup,
-        storage=stepper.storage,
-        settled=outcome.settled,
-        converged=outcome.converged,
+        storage=outcome.stepper.storage,
     )

@@ -5,48 +5,37 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, Seed, positive
+from .._checks import Array, Seed
 from .._progress import Progress
 from .._results import Estimate, Result
 from .._transfer import Transfer
-from .growth import Growth, exponent_goal, on_a_kink
 from .inputs import Matrix, make_model, make_start
-from .results import RunResult, recorded
-from .run import Task, average
-from .stability import require_stable
-from .steppers import fastest
-
-LONGEST_STEP = 0.1
-"""In time constants."""
+from .model.stability import require_stable
+from .observables.growth import EXPONENT, Growth, checked_atol, on_a_kink
+from .results import AverageResult
+from .run.average import average
+from .run.plan import checked_plan
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LyapunovEstimate(RunResult, Estimate[float]):
+class LyapunovEstimate(AverageResult, Estimate[float]):
     """The result of `measure_lyapunov`: an `Estimate`, with how it came about.
 
     Attributes
     ----------
     N, sigma, form, transfer, bias, tau, gain, labels, atol
         The network's size and inputs.
-    x0, final_state
-        The start whose attractor this describes, and the state at the end.
-    duration, warmup, dt
-        The time averaged over, the time from `x0` until then, and the step.
+    by_chain
+        The exponent in each chain.
     times, running
-        The exponent averaged from the end of the warm-up to each of these times.
-    settled
-        Whether the run was stationary, and long enough to trust its error bar.
-    converged
-        Whether it was settled and its standard error is within `atol`.
+        The exponent averaged over all chains, up to each of these total durations.
+    x0, final_state, final_states, duration, warmup, dt, rhat, settled, converged
+        As in `Measurement`.
     """
 
     atol: float
-    duration: float
-    warmup: float
     times: Array
     running: Array
-    settled: bool
-    converged: bool
 
     __repr__ = Result.__repr__
 
@@ -71,16 +60,16 @@ def measure_lyapunov(
     r"""Measure how fast two nearby states part when they share the same noise.
 
     Their difference obeys :math:`\dot v = (\partial F / \partial x)\,v`, and the
-    exponent is the mean growth rate of :math:`\ln |v|`. The run warms up until x has
-    reached its attractor and v its fastest direction, and chooses its own step.
+    exponent is the mean growth rate of :math:`\ln |v|`. The run is that of `measure`,
+    with one such vector on each chain.
 
     Parameters
     ----------
     W, sigma, form, transfer, bias, tau, gain
         As in `measure`, but sigma may be 0.
     atol
-        The standard error to reach. The step is chosen for a bias under a quarter of
-        it. The default is 0.005 over the longest `tau`.
+        The error to reach. The step is chosen for a bias under a quarter of it. The
+        default is 0.005 over the longest `tau`.
     duration, max_duration, dt, x0, rng, warn
         As in `measure`.
 
@@ -91,29 +80,24 @@ def measure_lyapunov(
     -1.0
     """
     model = make_model(W, sigma, form, transfer, bias, tau, gain, noiseless=True)
-    goal = exponent_goal(model, atol, duration, max_duration)
-    dt = None if dt is None else positive("dt", dt)
+    growth = Growth(model, 0.0, checked_atol(model, atol))
+    plan = checked_plan([growth], duration, max_duration, dt)
     start, noise = make_start(model, x0, rng)
     require_stable(model)
 
-    growth, stepper = Growth(model), fastest(model, start, noise, tangent=True)
-    task = Task(stepper, growth, goal)
     with Progress("measure_lyapunov") as progress:
-        outcome = average(task, progress, dt=dt, longest_step=LONGEST_STEP)
-    outcome.report(warn)
-    kinked = on_a_kink(model, stepper.x, warn)
-    rates = growth.series(outcome.means)
+        outcome = average(plan, start, noise, progress)
+    outcome = outcome.doubting(on_a_kink(model, outcome.stepper.x))
+    if warn:
+        outcome.warn()
+    verdict = outcome.verdict
+    value, rates = verdict.estimate(EXPONENT), verdict.series[EXPONENT].mean(axis=1)
     counts = np.arange(1, len(rates) + 1)
     return LyapunovEstimate(
-        mean=outcome.value.mean,
-        stderr=outcome.value.stderr,
-        **recorded(model, x0=start, final_state=stepper.x),
-        dt=stepper.dt,
-        atol=goal.atol,
-        duration=outcome.duration,
-        warmup=outcome.warmup,
-        times=counts / len(rates) * outcome.duration,
+        mean=value.mean,
+        stderr=value.stderr,
+        **outcome.fields(start, EXPONENT),
+        atol=growth.atol,
+        times=counts / len(rates) * verdict.duration,
         running=np.cumsum(rates) / counts,
-        settled=outcome.settled and not kinked,
-        converged=outcome.converged and not kinked,
     )

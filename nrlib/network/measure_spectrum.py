@@ -4,29 +4,29 @@ import math
 import warnings
 from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import Array, Seed, count, positive
+from .._checks import Array, Seed, count
 from .._progress import Progress
 from .._results import ConvergenceWarning, Estimate
 from .._transfer import Transfer
-from .growth import AllGrowth, exponent_goal, on_a_kink
 from .inputs import Matrix, make_model, make_start
-from .results import RunResult, recorded
-from .run import Task, average
-from .run.rules import AT_REST, BIAS_SHARE
+from .model.stability import require_stable
+from .observables.growth import EXPONENT, AllGrowth, Growth, checked_atol, on_a_kink
+from .results import AverageResult
+from .run.average import average
+from .run.chains import check_memory
+from .run.outcome import Outcome
+from .run.plan import BATCHES, checked_plan
 from .spectrum import summarise, vectors_needed
-from .stability import require_stable
-from .steppers import FrameStepper, amplifies
 
 FIRST_VECTORS = 16
-LONGEST_STEP, SCOUTING = 0.2, 32
-"""In time constants: the step, and a first run that only counts the vectors needed."""
+SCOUTING, ROUGH_ATOL = 32, 0.02
+"""In time constants and their inverse: a run that only prepares for the next."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Spectrum(RunResult):
+class Spectrum(AverageResult):
     """The result of `measure_spectrum`.
 
     Attributes
@@ -41,18 +41,16 @@ class Spectrum(RunResult):
     dimension
         How many exponents it takes to add up to zero, interpolated: the Kaplan-Yorke
         dimension. NaN if there are too few to get there.
-    x0, final_state, duration, warmup, dt, settled, converged
-        As in `LyapunovEstimate`. `converged` holds every exponent to `atol`.
+    by_chain
+        The largest exponent in each chain.
+    x0, final_state, final_states, duration, warmup, dt, rhat, settled, converged
+        As in `Measurement`. `converged` holds every exponent to `atol`.
     """
 
     atol: float
     exponents: Estimate[Array]
     ks_entropy: Estimate[float]
     dimension: Estimate[float]
-    duration: float
-    warmup: float
-    settled: bool
-    converged: bool
 
 
 def measure_spectrum(
@@ -86,8 +84,8 @@ def measure_spectrum(
     k
         From 1 to N. By default as many as the dimension needs, and at least 16.
     atol
-        The standard error to reach in every exponent. The default is 0.005 over the
-        longest `tau`.
+        The error to reach in every exponent. The default is 0.005 over the longest
+        `tau`.
     duration, max_duration, dt, x0, rng, warn
         As in `measure`.
 
@@ -99,50 +97,56 @@ def measure_spectrum(
     [-0.5 -1.5] 0.0
     """
     model = make_model(W, sigma, form, transfer, bias, tau, gain, noiseless=True)
-    goal = exponent_goal(model, atol, duration, max_duration)
-    dt = None if dt is None else positive("dt", dt)
+    atol, tau = checked_atol(model, atol), float(model.tau.max())
+    plan = checked_plan([Growth(model, 0.0, atol)], duration, max_duration, dt)
     vectors = min(FIRST_VECTORS, model.N) if k is None else count("k", k)
     if vectors > model.N:
         raise ValueError(f"k must be at most N = {model.N}, got {k}")
+    check_memory(model, vectors)
     start, noise = make_start(model, x0, rng)
     require_stable(model)
 
-    delicate = amplifies(model.loops, tangent=True)
-    scouting, tau = k is None and vectors < model.N, float(model.tau.max())
-    rough = replace(goal, atol=max(goal.atol, 0.02 / tau), duration=SCOUTING * tau)
-    while True:
-        stepper = FrameStepper(model, start, noise, vectors, delicate)
-        task = Task(stepper, AllGrowth(model), rough if scouting else goal)
+    def run(x: Array, vectors: int, *, scouting: bool) -> Outcome:
+        tolerance = max(atol, ROUGH_ATOL / tau) if scouting else atol
+        growth = Growth(model, 0.0, tolerance)
+        if vectors > 1:
+            growth = AllGrowth(model, 0.0, tolerance, vectors)
+        brief = max(SCOUTING * tau, BATCHES * (plan.dt or 0))
+        length = brief if scouting else plan.duration
         with Progress("measure_spectrum") as progress:
-            outcome = average(task, progress, dt=dt, longest_step=LONGEST_STEP)
-        # A noiseless motion has an exponent of exactly zero, along itself.
-        speeds = np.sqrt(outcome.means.force_square[-1, model.sigma == 0])
-        flows = bool(speeds.max(initial=0) * tau > AT_REST)
-        exponents, entropy, dimension = summarise(
-            outcome.means.growth, model.N, BIAS_SHARE * goal.atol, flows=flows
-        )
+            aim = replace(
+                plan, observables=(growth,), duration=length, has_floor=x.ndim == 1
+            )
+            return average(aim, x, noise, progress)
+
+    # With one vector the chains reach their attractor, and are compared, far sooner.
+    x, earlier, doubt = start, 0.0, ""
+    if vectors > 1:
+        outcome = run(start, 1, scouting=True)
+        x, earlier, doubt = outcome.burnt_in, outcome.stepper.time, outcome.doubt
+    scouting = k is None and vectors < model.N
+    while True:
+        outcome = run(x, vectors, scouting=scouting)
+        exponents, entropy, dimension = summarise(outcome.verdict, model)
         if k is None and math.isnan(dimension.mean):
             vectors = min(vectors_needed(exponents.mean), model.N)
         elif not scouting:
             break
         scouting = False
 
-    kinked = on_a_kink(model, stepper.x, warn)
-    outcome.report(warn)
+    outcome = outcome.doubting(doubt).doubting(on_a_kink(model, outcome.stepper.x))
+    if warn:
+        outcome.warn()
     if warn and math.isnan(dimension.mean):
         lacking = " or the entropy" if math.isnan(entropy.mean) else ""
         message = f"k = {k} exponents are too few for the dimension{lacking}; "
         message += "raise k, or leave it out"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    fields = outcome.fields(start, EXPONENT)
     return Spectrum(
-        **recorded(model, x0=start, final_state=stepper.x),
-        dt=stepper.dt,
-        atol=goal.atol,
+        **fields | {"warmup": earlier + fields["warmup"]},
+        atol=atol,
         exponents=exponents,
         ks_entropy=entropy,
         dimension=dimension,
-        duration=outcome.duration,
-        warmup=outcome.warmup,
-        settled=outcome.settled and not kinked,
-        converged=outcome.converged and not kinked,
     )

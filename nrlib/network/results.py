@@ -38,6 +38,19 @@ class RunResult(NetworkResult):
     dt: float
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class AverageResult(RunResult):
+    """Also how a time average over several chains came about."""
+
+    duration: float
+    warmup: float
+    rhat: float
+    by_chain: Array
+    final_states: tuple[ByNeuron, ...] = field(repr=False)
+    settled: bool
+    converged: bool
+
+
 def labelled(model: Model, values: Array) -> "ByNeuron | pd.DataFrame":
     """Return a frozen copy, as a Series or DataFrame if W came with labels."""
     values = values.copy()

@@ -11,18 +11,19 @@ from numpy.typing import ArrayLike
 from .._checks import Array, Seed, fits_in_memory, number, positive, real_array
 from .._progress import Progress
 from .._results import ConvergenceWarning, Estimate
-from .._statistics import standard_error
+from .._statistics import independent_samples, standard_error
 from .._transfer import Transfer
+from .fast.stepper import fastest
 from .inputs import Matrix, make_model, make_start
+from .inputs.survey import survey
+from .inputs.timetable import Bias, Gain, Timetable
 from .model import Model
+from .model.stability import require_stable
+from .path.record import Recorder
+from .path.step_size import LONGEST_STEP, PATH_ERROR, usual_step
 from .results import RunResult, recorded
-from .run import path
-from .run.record import Recorder
-from .run.rules import FEWEST_BATCHES, SAMPLES_FOR_VALUE, mixed
-from .stability import require_stable
-from .steppers import PlainStepper
-from .survey import survey
-from .timetable import Bias, Gain, Timetable
+from .run.diagnostics import SAMPLES_A_CHAIN
+from .run.plan import BATCHES
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,9 +79,9 @@ class Trajectory(RunResult):
         states = self.states[
             np.searchsorted(self.times, number("start", start) - 1e-9) :
         ]
-        if len(states) < 2 * FEWEST_BATCHES:
+        if len(states) < 2 * BATCHES:
             raise ValueError(
-                f"an autocorrelation needs {2 * FEWEST_BATCHES} records after start = "
+                f"an autocorrelation needs {2 * BATCHES} records after start = "
                 f"{start:g}, and this run has {len(states)}"
             )
         interval, half = self.times[1], len(states) // 2
@@ -96,10 +97,11 @@ class Trajectory(RunResult):
         for place, shift in np.ndenumerate(shifts):
             early = states[: len(states) - shift]
             products = np.einsum("ti,ti->t", states[shift:], early) / self.N
-            parts = np.array_split(products, FEWEST_BATCHES)
+            parts = np.array_split(products, BATCHES)
             blocks = np.array([part.mean() for part in parts])
             mean[place], stderr[place] = products.mean(), standard_error(blocks)
-            settled &= mixed(blocks, SAMPLES_FOR_VALUE, 1e-12 * abs(blocks[0]))
+            constant = np.ptp(blocks) <= 1e-12 * abs(blocks[0])
+            settled &= bool(constant or independent_samples(blocks) >= SAMPLES_A_CHAIN)
         if warn and not settled:
             message = "this run drifts, or is too short for its own correlations: the "
             message += "error bar is too small. Run for longer, or set start"
@@ -140,7 +142,8 @@ def simulate(
     bias, gain
         As in `measure`, or a function that gives such a value for one time. It may
         jump. It is called many times and in any order, so draw a random input first
-        and look it up. A pulse under 1/50 of the shortest `tau` can be missed.
+        and look it up. A pulse under 1/50 of the shortest `tau` can be missed. With up
+        to 100 neurons it must also be under 1/10,000 of the duration.
     duration
         The time to cover, in the units of `tau`. With a `dt` or an `interval` of your
         own, the run ends at the record nearest to it.
@@ -168,43 +171,49 @@ def simulate(
     model = make_model(W, sigma, form, transfer, *fixed, noiseless=True)
     interval = None if interval is None else positive("interval", interval)
     start, noise = make_start(model, x0, rng)
-    step = path.LONGEST_STEP * model.tau.min() if dt is None else positive("dt", dt)
+    step = LONGEST_STEP * model.tau.min() if dt is None else positive("dt", dt)
     records = _count_records(model, duration, interval or step)
     if not callable(gain):  # a linear network may well be unstable for a while
         require_stable(model)
 
     end = (records - 1) * (interval or step) if dt or interval else duration
     timetable = Timetable(model, gain, bias, end)
-    found, pilots = survey(timetable, step), path.Pilots(timetable)
+    found = survey(timetable, step)
+    stepper = fastest(timetable.at(0), start[None], step, noise)
     if dt is None and duration > 0:
-        step, span = path.usual_step(pilots, found, duration), interval or duration
+        step, span = (
+            math.sqrt(PATH_ERROR / (found.roughness + 1e-300)),
+            interval or duration,
+        )
+        for time in found.extremes:
+            step = usual_step(stepper, timetable.at(time), step, duration)
         step = span / math.ceil(span / step * (1 - 1e-12))
     stride = round((interval or step) / step)
     if dt is not None and interval and not math.isclose(stride * step, interval):
         raise ValueError(f"interval = {interval:g} must be a multiple of dt = {dt:g}")
     records = _count_records(model, duration, interval or step)
 
-    usual = PlainStepper(timetable.at(0), start, noise)
-    usual.set_step(step)
+    stepper.set_step(step)
     with Progress("simulate") as progress:
-        recorder = Recorder(usual, timetable, found, records, stride, progress)
-        record = recorder.refined(pilots) if dt is None else recorder.as_given()
-    if warn and not record.converged:
+        recorder = Recorder(stepper, timetable, found, records, stride, progress)
+        tracer, converged = recorder.refined() if dt is None else recorder.as_given()
+    if warn and not converged:
         cause = "this W and its inputs" if timetable.functions else "this W"
-        message = f"dt = {record.dt:g} is too long for {cause}: "
-        message += "the path is not accurate"
+        message = (
+            f"dt = {tracer.dt:g} is too long for {cause}: the path is not accurate"
+        )
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    states = record.states
+    states, (heat, entropy, flow) = tracer.states, tracer.totals.T.copy()
     return Trajectory(
         **recorded(model, x0=start, final_state=states[-1]) | timetable.functions,
-        dt=record.dt,
+        dt=tracer.dt,
         times=np.arange(records) * (stride * step),
         states=states,
         second_moment=np.einsum("ti,ti->t", states, states) / model.N,
-        entropy_flow=record.flow,
-        heat=record.heat,
-        entropy_to_bath=record.entropy,
-        converged=record.converged,
+        entropy_flow=flow,
+        heat=heat,
+        entropy_to_bath=entropy,
+        converged=converged,
     )
 
 

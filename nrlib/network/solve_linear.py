@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from .._checks import Array, fits_in_memory
 from .inputs import Matrix, make_model
+from .model.stability import require_stable
+from .model.weights import as_dense
 from .results import ByNeuron, NetworkResult, labelled, recorded
-from .stability import require_stable
-from .weights import as_dense
 
 if TYPE_CHECKING:
     import pandas as pd

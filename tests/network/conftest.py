@@ -1,9 +1,9 @@
 import pytest
 
-from nrlib.network.production import Production
+from nrlib.network.observables.production import Production
 
 
 @pytest.fixture
 def uncontrolled(monkeypatch):
     """Keep to the plain estimator, which serves wherever no control variate does."""
-    monkeypatch.setattr(Production, "control", lambda *_: None)
+    monkeypatch.setattr(Production, "controlled", lambda *_: None)

@@ -245,3 +245,24 @@ def test_the_fluctuation_theorem(turn, clip):
     slope = weights @ np.log(made / destroyed) / (weights @ sizes)
     assert abs(slope - 1) < 0.05 and (weights @ sizes) ** -0.5 < 0.01
     assert produced.mean() / clip == pytest.approx(2 * turn**2, rel=0.015)
+
+
+def test_a_ramp_through_the_steep_part_gets_a_short_step():
+    """0.520 ± 0.004 is by Heun's method at a step of 5e-4. Both ends are saturated."""
+    options = {"bias": lambda t: min(-60 + 12 * t, 60), "x0": -1}
+    heats = [
+        nrlib.simulate([[-40]], 0.1, 24, **options, rng=k).heat[-1] for k in range(10)
+    ]
+    error = np.hypot(np.std(heats) / 3, 0.004)
+    assert abs(np.mean(heats) - 0.520) < 4 * error < 0.1
+
+
+@settings(derandomize=True, deadline=None, max_examples=8)
+@given(st.floats(0.1, 2.5), st.floats(4e-4, 0.03), st.floats(0, 1e6))
+def test_a_brief_pulse_is_found_beside_any_input_to_another_neuron(begin, width, loud):
+    def bias(t):
+        return [loud * np.sin(2 * t), float(begin <= t < begin + width)]
+
+    run = nrlib.simulate(np.zeros((2, 2)), 0, 3, x0=0, form="current", bias=bias)
+    exact = np.expm1(width) * np.exp(begin - 3)
+    assert run.final_state[1] == pytest.approx(exact, rel=1e-5)

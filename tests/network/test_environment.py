@@ -55,7 +55,7 @@ def test_a_part_s_caches_outlive_edits_to_what_it_does_not_import(tmp_path):
         assert changed_by(name) == set()
     assert changed_by("plotting.py") == changed_by("recording/infer.py") == set()
     assert changed_by("theory/stationary/roots.py") == {"theory"}
-    assert changed_by("network/steppers/fused/lanes.py") == {"network"}
+    assert changed_by("network/fast/lanes.py") == {"network"}
     assert changed_by("_transfer.py") == {"theory", "network"}
 
 
@@ -69,7 +69,7 @@ print(nrlib.measure([[0]], 1, duration=1e4, dt=0.1, rng=0).second_moment.mean)
     settings = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": ""}
     before = float(python(script, tmp_path, **settings))
     assert list(copy.rglob(f"*{FINGERPRINTS['network']}*.nbi"))
-    lanes = copy / "network/steppers/fused/lanes.py"
+    lanes = copy / "network/fast/lanes.py"
     lanes.write_text(lanes.read_text().replace('"llvm.sqrt"', '"llvm.fabs"'))
     # The normal numbers then have the variance <r^4> / 2 = 4.
     assert before == pytest.approx(0.5, rel=0.1)
@@ -82,13 +82,13 @@ import nrlib
 W = nrlib.random_couplings(40, 0.5, rng=0)
 s = nrlib.measure([[0, -1], [1, 0]], 0.01, rtol=0.08, rng=0).entropy_production
 print(s.mean, s.stderr, nrlib.measure_lyapunov([[0.5]], 0, rng=0).mean)
-print(*nrlib.simulate(W, 0.1, 2, dt=0.05, form="current", rng=0).final_state)
+print(*nrlib.simulate(W, 0, 2, dt=0.05, form="current", rng=0).final_state)
 """
     s, stderr, exponent, *x = map(float, python(script, NUMBA_DISABLE_JIT="1").split())
     assert abs(s - 1) < 5 * stderr < 0.5
     assert exponent == pytest.approx(-0.5, abs=0.00125)
     W = nrlib.random_couplings(40, 0.5, rng=0)
-    compiled = nrlib.simulate(W, 0.1, 2, dt=0.05, form="current", rng=0)
+    compiled = nrlib.simulate(W, 0, 2, dt=0.05, form="current", rng=0)
     np.testing.assert_allclose(x, compiled.final_state, rtol=0, atol=1e-13)
 
 

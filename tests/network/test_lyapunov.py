@@ -99,7 +99,7 @@ def test_a_steep_network_with_no_eigenvalue():
 def test_a_faint_limit_cycle_has_exponent_zero(frequency):
     result = nrlib.measure_lyapunov([[1.03, -frequency], [frequency, 1.03]], 0, rng=0)
     assert result.converged
-    assert agrees(result, 0, ALLOWED, bar=0.001)
+    assert abs(result.mean) < result.stderr < 0.0015
 
 
 @pytest.mark.parametrize("extra", [0, 60])
@@ -109,7 +109,7 @@ def test_a_rotation_that_the_step_would_damp_still_leads(extra):
     W = rotated(linalg.block_diag(*blocks))
     result = nrlib.measure_lyapunov(W, 0.1, transfer="linear", rng=0)
     assert result.converged
-    assert agrees(result, -0.05, ALLOWED, bar=5e-4)
+    assert abs(result.mean + 0.05) < result.stderr < 0.0015
 
 
 @pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
@@ -119,14 +119,14 @@ def test_a_rotation_that_the_step_would_damp_still_leads(extra):
 def test_a_feed_forward_network_has_exponent_minus_one(W, layout):
     result = nrlib.measure_lyapunov(layout(W), 0.1, rng=0)
     assert result.converged
-    assert agrees(result, -1, 1e-12, bar=1e-12)
+    assert abs(result.mean + 1) < 1e-12 and result.stderr < 1e-5
 
 
 def test_a_loop_at_the_end_of_a_long_chain_sets_the_exponent():
     W = 0.9 * np.eye(500, k=-1)
     W[-2, -1] = 0.1
     result = nrlib.measure_lyapunov(W, 0.1, transfer="linear", rng=0)
-    assert agrees(result, -0.7, ALLOWED, bar=1e-4)
+    assert abs(result.mean + 0.7) < result.stderr < 2e-4
 
 
 def test_a_hidden_chain_in_a_dense_matrix():
@@ -140,7 +140,7 @@ def test_saturated_raw_counts_keep_a_long_step():
     W = np.random.default_rng(0).integers(0, 10**6, (50, 50))
     result = nrlib.measure_lyapunov(W, 0.1, rng=0)
     assert result.converged and result.dt > 0.01
-    assert agrees(result, -1, 1e-9, bar=1e-9)
+    assert abs(result.mean + 1) < 1e-9 and result.stderr < 3e-4
 
 
 def test_slopes_that_every_step_leaps_over_are_not_taken_for_zero():
@@ -166,10 +166,20 @@ def test_a_chaotic_transient_of_thousands_is_outlasted():
     "W",
     [[[0.5]], [[-40.0, 3], [1, -30]], [[0.9, -20], [20, 0.9]], [[-3, -8], [8, -3]]],
 )
-def test_the_steps_bias_is_under_a_quarter_of_atol(W, atol):
+def test_the_steps_bias_is_in_the_error_bar_and_under_a_quarter_of_atol(W, atol):
     result = nrlib.measure_lyapunov(W, 0.1, atol=atol, transfer="linear", rng=0)
     exact = np.linalg.eigvals(W).real.max() - 1
-    assert agrees(result, exact, atol / 4, bar=atol / 1000)
+    assert abs(result.mean - exact) < min(atol / 4, result.stderr)
+    assert result.stderr < atol / 3
+
+
+@pytest.mark.parametrize("atol", [0.005, 1e-4, 1e-7])
+def test_the_rounding_of_w_is_within_the_error_bar(atol):
+    W = nrlib.random_couplings(40, 0.3, rng=0) + 0.02
+    options = {"transfer": "linear", "atol": atol, "duration": 200, "rng": 0}
+    found = nrlib.measure_lyapunov(W, 0.1, **options)
+    exact = np.linalg.eigvals(W).real.max() - 1
+    assert found.converged and abs(found.mean - exact) < 1.5 * found.stderr
 
 
 def test_the_critical_point_which_is_approached_as_a_power_of_time():

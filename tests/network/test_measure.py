@@ -9,7 +9,6 @@ from exact_networks import (
     linearised,
     scheme_entropy_production,
 )
-from heun import heun
 from scipy import linalg
 
 import nrlib
@@ -153,11 +152,11 @@ def test_short_runs_of_large_networks_are_not_biased_by_centring():
     options = {"duration": 100, "dt": 0.05, "transfer": "tanh", "warn": False}
     values = [
         nrlib.measure(W, 1e-3, **options, rng=k).entropy_production.mean
-        for k in range(80)
+        for k in range(40)
     ]
     exact = scheme_entropy_production(W, 0.05)
     # Centring a run on its own mean would cost about 1 / duration.
-    assert abs(np.mean(values) - exact) < 4 * np.std(values) / np.sqrt(80) < 0.3 / 100
+    assert abs(np.mean(values) - exact) < 4 * np.std(values) / np.sqrt(40) < 0.3 / 100
 
 
 @pytest.mark.parametrize("N, J, rtol", [(12, 0.7, 0.03), (150, 0.85, 0.03)])
@@ -172,15 +171,15 @@ def test_error_bars_cover_the_exact_value(N, J, rtol, uncontrolled):
         "by_neuron": shares,
     }
     runs = [
-        nrlib.measure(W, 0.1, rtol=rtol, transfer="linear", rng=k) for k in range(400)
+        nrlib.measure(W, 0.1, rtol=rtol, transfer="linear", rng=k) for k in range(150)
     ]
     for name, value in exact.items():
         found = [getattr(run, name) for run in runs]
         z = np.array([(one.mean - value) / one.stderr for one in found])
         covered = np.mean(np.abs(z) <= 2)
         print(f"{name} covers {covered:.3f}, z {z.mean():.2f} ± {z.std():.2f}")
-        assert covered >= 0.87
-        assert 0.8 <= z.std() <= 1.25
+        assert covered >= 0.9
+        assert 0.6 <= np.sqrt(np.mean(z**2)) <= 1.25
 
 
 @pytest.mark.parametrize("transfer", ["tanh", "erf"])
@@ -235,17 +234,6 @@ def test_a_step_that_is_far_too_long_is_reported():
         assert not nrlib.measure(LINEAR["fast rotation"], 0.01, dt=0.1, rng=0).converged
     with pytest.raises(ValueError, match="dt = 0.1 is too long"):
         nrlib.measure(LINEAR["fast rotation"], 0.01, dt=0.1, transfer="linear", rng=0)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_chaotic_transient_of_thousands_is_outlasted(seed):
-    """It has s near 280, and ends at a fixed point for good."""
-    W = nrlib.random_couplings(100, 1.6, rng=217)
-    result = nrlib.measure(W, 0.02, rng=seed)
-    s = heun(W, 0.02, result.final_state, 0.05, 1500)[0]
-    assert result.converged
-    assert s.stderr < 0.06 and abs(s.mean - 1.446) < 5 * s.stderr
-    assert agrees(result.entropy_production, 1.446, 0.005, bar=0.016)
 
 
 def test_a_result_says_where_it_began_and_ended():

@@ -9,16 +9,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg, sparse
 
 import nrlib
-from nrlib.network.spectrum import summarise
-from nrlib.network.steppers.fused.team import one_thread
-
-ALLOWED = 0.005 / 4
+from nrlib.network.fast.team import one_thread
+from nrlib.network.spectrum import totals
 
 
-def close(exponents, exact, bias=ALLOWED):
+def close(exponents, exact):
     assert exponents.stderr.max() <= 0.005
     assert np.all(np.diff(exponents.mean) <= 0)
-    assert np.all(np.abs(exponents.mean - exact) < 4 * exponents.stderr + 2 * bias)
+    assert np.all(np.abs(exponents.mean - exact) < 4 * exponents.stderr)
 
 
 @settings(derandomize=True, deadline=None, max_examples=6)
@@ -74,9 +72,14 @@ def test_a_noisy_bystander_leaves_the_cycle_its_dimension():
     assert result.ks_entropy.mean <= result.ks_entropy.stderr < 0.005
 
 
-def test_weak_chaos_is_not_taken_for_a_torus():
+def summarise(growth, N):
+    none = np.zeros(growth.shape[1])
+    return totals(growth[:, None], none, none > 0, N)
+
+
+def test_the_errors_of_a_made_up_spectrum_reach_its_entropy_and_dimension():
     growth = [0.045, 0, -0.03, -0.1] + 0.1 * np.outer([1, -1] * 16, [1, -1, 1, -1])
-    _, entropy, dimension = summarise(growth, 100, 0.005, flows=True)
+    entropy, dimension = summarise(growth, 100)
     assert_allclose([entropy.mean, dimension.mean], [0.045, 3.15])
     assert entropy.stderr > 0.015 and dimension.stderr > 0.1
 
@@ -84,6 +87,13 @@ def test_weak_chaos_is_not_taken_for_a_torus():
 def test_a_slow_approach_to_rest_has_the_dimension_zero():
     result = nrlib.measure_spectrum([[0.999]], 0, transfer="linear", x0=0.0)
     assert result.dimension.mean == 0
+
+
+def test_motion_that_noise_drives_is_no_cycle():
+    """The exponents are -0.0005 and -1, and the slow neuron has no noise of its own."""
+    W = [[0, 0], [1, 0.9995]]
+    result = nrlib.measure_spectrum(W, [0.3, 0], transfer="linear", rng=0)
+    assert result.converged and result.dimension.mean == 0
 
 
 def test_a_chaotic_spectrum_against_runge_kutta():
@@ -148,22 +158,22 @@ def test_too_few_vectors_give_no_dimension(k, entropy_known):
 
 
 def test_error_bars_cover_the_scatter_between_runs():
+    """This network is intermittent, so some runs this short do not settle."""
     W, rows = nrlib.random_couplings(60, 4, rng=0), []
-    for seed in range(24):
-        options = {"duration": 400, "dt": 0.1, "warn": False, "rng": seed}
+    for seed in range(30):
+        options = {"duration": 2000, "dt": 0.1, "warn": False, "rng": seed}
         result = nrlib.measure_spectrum(W, 0.1, 16, form="current", **options)
         first = result.exponents.mean[0], result.exponents.stderr[0]
         rest = ((v.mean, v.stderr) for v in (result.ks_entropy, result.dimension))
-        rows.append([first, *rest])
+        rows += [[first, *rest]] * result.settled
     mean, stderr = np.transpose(rows)
     ratio = mean.std(axis=1, ddof=1) / stderr.mean(axis=1)
-    assert mean.min() > 0 and np.all((ratio > 0.5) & (ratio < 1.5))
+    assert len(rows) >= 10 and mean.min() > 0 and np.all((ratio > 0.5) & (ratio < 1.5))
 
 
 def test_the_formulas_on_a_made_up_spectrum():
-    growth = np.tile([0.1, 0.5, -0.2, -0.8, -2], (32, 1))
-    exponents, entropy, dimension = summarise(growth, 9)
-    assert_allclose(exponents.mean, [0.5, 0.1, -0.2, -0.8, -2])
+    growth = np.tile([0.5, 0.1, -0.2, -0.8, -2], (32, 1))
+    entropy, dimension = summarise(growth, 9)
     assert_allclose([entropy.mean, dimension.mean], [0.6, 3.5])
 
 

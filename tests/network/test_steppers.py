@@ -1,4 +1,4 @@
-"""The plain stepper against NumPy, and the fused one against the plain one."""
+"""The NumPy stepper against its three lines, and the compiled one against it."""
 
 import os
 import subprocess
@@ -7,47 +7,39 @@ import sys
 import numba
 import numpy as np
 import pytest
-from exact_networks import (
-    PHI,
-    jacobian,
-    plain_steps,
-)
+from exact_networks import PHI, jacobian, plain_steps
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import sparse, stats
 
 import nrlib
 from nrlib._transfer import TRANSFERS, Sigmoid
+from nrlib.network.fast import team
+from nrlib.network.fast.stepper import FastStepper
 from nrlib.network.inputs import make_model
-from nrlib.network.steppers import FusedStepper, PlainStepper, fastest
-from nrlib.network.steppers.fused import team
-from nrlib.network.steppers.refined import RefinedStepper
+from nrlib.network.step import Stepper, advance
+from nrlib.network.step.noise import Noise
 
-both = pytest.mark.parametrize("kind", [PlainStepper, FusedStepper])
+both = pytest.mark.parametrize("accuracy", [None, 0.01], ids=["NumPy", "compiled"])
+forms = pytest.mark.parametrize("form", ["rate", "current"])
 
 
-def start(W, sigma, dt, x0=None, rtol=0.01, kind=FusedStepper, tangent=False, **model):
-    x0 = np.linspace(0, 1, W.shape[0]) if x0 is None else np.full(W.shape[0], x0)
+def start(W, sigma, dt, accuracy=0.01, x0=None, chains=1, vectors=0, **model):
+    """A compiled stepper, or with no `accuracy` a NumPy one. All have one noise."""
+    N = W.shape[0]
+    x0 = np.linspace(0, 1, N) if x0 is None else np.full(N, x0)
     model = make_model(W, sigma, **model, noiseless=True)
-    options = {"rtol": rtol} if kind is FusedStepper else {}
-    run = kind(model, x0, np.random.default_rng(0), tangent, **options)
-    run.set_step(dt)
-    return run
+    shared = model, np.tile(x0, (chains, 1)), dt, np.random.default_rng(0), vectors
+    return Stepper(*shared) if accuracy is None else FastStepper(*shared, accuracy)
 
 
-def noise(N, steps, dt, tau=1.0, kind=FusedStepper):
-    """The kicks at unit sigma, read off an unconnected network with the same seed."""
-    free = start(sparse.csr_array((N, N)), 1.0, dt, 0.0, kind=kind, tau=tau)
-    x = free.advance(1, steps).x
-    return x - np.exp(-dt / tau) * np.vstack([np.zeros(N), x[:-1]])
+def path(stepper, steps):
+    """The first chain's state after each step."""
+    return advance(stepper, 1, steps).x[:, 0]
 
 
-def plain_twin(fused):
-    """A plain stepper with the state and the future noise of a fused one."""
-    plain = PlainStepper(fused.model, fused.x0, np.random.default_rng(0), fused.tangent)
-    plain.set_step(fused.dt)
-    plain._state = fused._state.copy()
-    free = start(sparse.csr_array(fused.model.W.shape), 2**0.5, 50.0, 0.0)
-    plain.normals = lambda count: free.advance(1, count).x
-    return plain
+def kicks(stepper, steps):
+    return stepper.scheme.kick * stepper.noise.draw(0, steps)[:, 0]
 
 
 def uneven(N, form, transfer):
@@ -77,41 +69,45 @@ def couplings(kind, N):
 
 
 def compare(W, sigma, rtol, steps=900, dt=0.1, **model):
-    """Return each neuron's s from the two steppers, and the fused one's storage."""
-    fused, shares = start(W, sigma, dt, rtol=rtol, **model), []
-    for run in plain_twin(fused), fused:
+    """Return each neuron's s at this accuracy and in float64, and the storage."""
+    runs, shares = (
+        [start(W, sigma, dt, accuracy, **model) for accuracy in (rtol, 0)],
+        [],
+    )
+    for run in runs:
         for _ in range(6):
-            run.advance(steps // 9)
-        m = run.advance(steps // 3)
-        shares.append((m.force_square + m.x_force - (m.x + m.force) * m.force)[0])
-    return *shares[::-1], fused.storage
+            advance(run, steps // 9)
+        m = advance(run, steps // 3)
+        shares.append((m.force_square + m.x_force - (m.x + m.force) * m.force)[0, 0])
+    return *shares, runs[0].storage
 
 
-@pytest.mark.parametrize("form", ["rate", "current"])
+@forms
 @pytest.mark.parametrize("transfer", PHI)
-@pytest.mark.parametrize("N", [7, 43])
-def test_the_plain_stepper_follows_its_three_lines(N, transfer, form):
+@pytest.mark.parametrize("N, accuracy", [(7, None), (7, 0), (43, 0)])
+def test_a_float64_stepper_follows_its_three_lines(N, accuracy, transfer, form):
     W, model = couplings("gaussian", N), uneven(N, form, transfer)
-    run = start(W, 0.3, 0.1, kind=PlainStepper, **model)
-    kicks = 0.3 * noise(N, 50, 0.1, model["tau"], PlainStepper)
-    x, u = plain_steps(W, run.x0, kicks, 0.1, **model)
-    force, means = (u - x) / model["tau"], run.advance(25, 2)
+    run = start(W, 0.3, 0.1, accuracy, **model)
+    spread = 0.3 * np.sqrt(-np.expm1(-0.2 / model["tau"]) * model["tau"] / 2)
+    x0, noise = run.x[0], spread * run.noise.draw(0, 50)[:, 0]
+    x, u = plain_steps(W, x0, noise, 0.1, **model)
+    force, means = (u - x) / model["tau"], advance(run, 25, 2)
     expected = {
         "x": x,
-        "square": x**2,
+        "second_moment": np.mean(x**2, axis=1),
         "force": force,
         "force_square": force**2,
         "x_force": x * force,
-        "rise": np.diff(x, axis=0, prepend=[run.x0]) / 0.1,
-        "square_rise": np.diff(x**2, axis=0, prepend=[run.x0**2]) / 0.2,
+        "rise": np.diff(x, axis=0, prepend=[x0]) / 0.1,
+        "square_rise": np.diff(x**2, axis=0, prepend=[x0**2]) / 0.2,
     }
     for name, values in expected.items():
-        batches = values.reshape(2, 25, N).mean(axis=1)
-        np.testing.assert_allclose(getattr(means, name), batches, 1e-13, 1e-14)
+        batches = np.mean(np.split(values, 2), axis=1)
+        np.testing.assert_allclose(getattr(means, name)[:, 0], batches, 1e-13, 1e-14)
     assert run.time == pytest.approx(5)
 
 
-@pytest.mark.parametrize("form", ["rate", "current"])
+@forms
 @pytest.mark.parametrize("transfer", PHI)
 def test_the_models_tangent_and_divergence_are_those_of_its_drift(transfer, form):
     W, options = couplings("gaussian", 9), uneven(9, form, transfer)
@@ -155,79 +151,114 @@ def test_quiet_neurons_keep_their_share_beside_loud_ones():
     np.testing.assert_allclose(ours[2:], plain[2:], atol=1e-3 * plain[2:].mean())
 
 
+def assert_alike(ours, plain, accuracy, kinked=False):
+    for name, values in vars(plain).items():
+        gap = np.abs(getattr(ours, name) - values)
+        # Rounding may put a neuron on the other side of its kink for one step.
+        gap = (
+            gap.mean() if kinked and name in ("slope", "growth") else gap.max(initial=0)
+        )
+        assert gap < accuracy * np.abs(values).max(initial=1), name
+
+
 @pytest.mark.parametrize(
-    "kind, N, rtol, storage",
+    "kind, N, rtol, chains, vectors, storage",
     [
-        ("gaussian", 20, 0.01, "float64"),
-        ("gaussian", 101, 0.01, "int16"),
-        ("gaussian", 101, 0.001, "float32"),
-        ("wide", 101, 0.01, "float32"),
+        ("gaussian", 20, 0.01, 8, 3, "float64"),
+        ("gaussian", 101, 0.01, 7, 1, "int16"),
+        ("gaussian", 101, 0.001, 1, 6, "float32"),
+        ("wide", 101, 0.01, 2, 1, "float32"),
     ],
 )
-@pytest.mark.parametrize("form", ["rate", "current"])
+@forms
 @pytest.mark.parametrize("transfer", PHI)
-def test_the_fused_stepper_follows_the_plain_one(
-    kind, N, rtol, storage, transfer, form
+def test_the_compiled_stepper_follows_the_plain_one(
+    kind, N, rtol, chains, vectors, storage, transfer, form
 ):
     model = uneven(N, form, transfer) | ({"tau": 0.7} if storage == "int16" else {})
-    fused = start(couplings(kind, N), 0.3, 0.1, rtol=rtol, tangent=True, **model)
-    plain, ours = plain_twin(fused).advance(5, 10), fused.advance(5, 10)
-    assert fused.storage == storage
+    fast, plain = (
+        start(couplings(kind, N), 0.3, 0.1, accuracy, None, chains, vectors, **model)
+        for accuracy in (rtol, None)
+    )
+    assert fast.storage == storage
     accuracy = {"float64": 1e-7, "float32": 1e-5, "int16": 2e-3}[storage]
-    for name, values in vars(plain).items():
-        scale = accuracy * np.abs(values).max(initial=1)
-        if transfer == "relu" and storage == "int16" and name in ("slope", "growth"):
-            # Rounding may put a neuron on the other side of its kink for one step.
-            assert np.abs(getattr(ours, name) - values).mean() < scale
-        else:
-            np.testing.assert_allclose(
-                getattr(ours, name), values, 0, scale, True, name
-            )
+    kinked = transfer == "relu" and storage == "int16"
+    assert_alike(advance(fast, 5, 10), advance(plain, 5, 10), accuracy, kinked)
+
+
+@forms
+@pytest.mark.parametrize("N, storage", [(300, "float64"), (20_483, "float32")])
+def test_sparse_rows_and_tiles_follow_the_plain_stepper(N, storage, form):
+    """The larger one's last tile has three rows, and another of its tiles is empty."""
+    W = nrlib.random_couplings(N, 1.5, density=8 / N, sparse=True, rng=0)
+    W = sparse.diags_array(1.0 * (np.arange(N) // 2048 != 3) * (np.arange(N) != 9)) @ W
+    fast, plain = (start(W, 0.1, 0.1, a, None, 2, 2, form=form) for a in (0.01, None))
+    assert fast.storage == storage and fast.model.component.any()
+    assert_alike(advance(fast, 2, 5), advance(plain, 2, 5), 1e-5)
+
+
+def test_weights_beyond_the_range_of_a_tile_stay_exact():
+    W = sparse.diags_array(np.r_[1e-40, np.ones(19_998)], offsets=-1).tocsr()
+    assert start(W, 0.1, 0.1).storage == "float64"
 
 
 @both
-@pytest.mark.parametrize("form", ["rate", "current"])
-def test_leaps_are_counted(kind, form):
+@forms
+def test_leaps_are_counted(accuracy, form):
     """A long step makes this neuron cross the whole range of f on every step."""
-    run = start(np.array([[-1e3]]), 0, 50.0, 1.0, kind=kind, tangent=True, form=form)
-    run._state[:, 1] = 0
-    assert run.advance(10, 2).leaps[1, 0] == pytest.approx(1 / 50)
+    run = start(np.array([[-1e3]]), 0, 50.0, accuracy, 1.0, vectors=1, form=form)
+    block = run.block(20)._replace(sums=np.zeros((2, 11, 1, 1)), batch_steps=10)
+    run.take(block)
+    assert block.sums[1, nrlib.network.step.stepper.SUM_LEAPS] == 10
 
 
 @both
-def test_a_twin_at_half_the_step_has_the_same_noise(kind):
-    coarse = start(np.zeros((5, 5)), 1.0, 0.2, kind=kind, tau=[0.1, 0.5, 1, 2, 9])
-    fine = coarse.twin(0.1)
+@pytest.mark.parametrize("parts", [2, 5])
+def test_a_twin_at_a_shorter_step_has_the_same_noise(accuracy, parts):
+    tau = [0.1, 0.5, 1, 2, 9]
+    coarse = start(np.zeros((5, 5)), 1.0, 0.2, accuracy, chains=3, tau=tau)
+    advance(coarse, 7)
+    fine = coarse.twin(parts)
     np.testing.assert_allclose(
-        coarse.advance(1, 31, substeps=2).x, fine.advance(2, 31, every=2).x, atol=1e-14
+        advance(coarse, 1, 31).x, advance(fine, parts, 31).x, atol=1e-14
     )
 
 
-def test_a_refined_step_keeps_its_noise_and_fills_it_in():
-    tau = np.repeat([0.05, 3.0], 500)
-    usual = start(
-        sparse.csr_array((1000,) * 2), 1, 0.2, 0.0, kind=PlainStepper, tau=tau
-    )
-    refined = RefinedStepper(usual, 4)
-    x = np.vstack([refined.advance(1, count).x for count in (1, 6, 393)])
-    np.testing.assert_allclose(x[3::4], usual.advance(1, 100).x, atol=1e-13)
-    kicks = x[1:] - np.exp(-0.05 / tau) * x[:-1]
-    z = kicks / np.sqrt(-np.expm1(-0.1 / tau) * tau / 2)
+def test_split_noise_is_white():
+    z = Noise(0, (2, 500)).split(4, np.repeat([0.4, 0.98], 250)).draw(3, 400)
     assert abs(z.var() - 1) < 5 * np.sqrt(2 / z.size)
-    assert abs(np.mean(z[1:] * z[:-1])) < 5 / np.sqrt(z.size)
+    for lag in 1, 2, 3:
+        assert abs(np.mean(z[lag:] * z[:-lag])) < 5 / np.sqrt(z.size)
 
 
-@pytest.mark.parametrize("tangent", [False, True])
-def test_a_hidden_chain_is_not_rounded(tangent):
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.integers(0, 2**40), st.integers(1, 900), st.integers(0, 899), st.booleans())
+def test_noise_does_not_depend_on_how_it_is_drawn(first, steps, cut, split):
+    noise, cut = Noise(7, (3, 5)), cut % steps
+    noise = noise.split(3, np.full(5, 0.9)) if split else noise
+    parts = noise.draw(first, cut), noise.draw(first + cut, steps - cut)
+    np.testing.assert_array_equal(np.concatenate(parts), noise.draw(first, steps))
+
+
+def test_vectors_that_lean_together_too_fast_are_taken_again():
+    """The second decays by e^-40 in the interval that is offered."""
+    W = np.array([[-19.0, 19], [19, -19]])
+    run = start(W, 0.1, 0.002, vectors=2, transfer="linear")
+    advance(run, 500)
+    run.tangents.interval = 10_000
+    np.testing.assert_allclose(advance(run, 1000).growth[0, 0], [-1, -39], rtol=0.002)
+    assert run.time == pytest.approx(3)
+
+
+@pytest.mark.parametrize("vectors", [0, 1])
+def test_a_hidden_chain_is_not_rounded(vectors):
     Q = np.linalg.qr(np.random.default_rng(0).standard_normal((100, 100)))[0]
     hidden, random = (
         30 * Q[:, :50] @ Q[:, 50:].T,
         nrlib.random_couplings(100, 30, rng=0),
     )
     for W, storage in (hidden, "float64"), (random, "int16"):
-        rng = np.random.default_rng(0)
-        run = fastest(make_model(W, 1), np.zeros(100), rng, tangent=tangent)
-        assert run.storage == storage
+        assert start(W, 1, 0.1, vectors=vectors).storage == storage
 
 
 def test_integer_products_cannot_overflow():
@@ -238,43 +269,69 @@ def test_integer_products_cannot_overflow():
     run = start(W, 1e-9, 0.1, x0=1e6 * signs, transfer="linear")
     plain, _ = plain_steps(W, 1e6 * signs, np.zeros(10), 0.1, transfer="linear")
     assert run.storage == "int16"
-    np.testing.assert_allclose(run.advance(1, 10).x, plain, rtol=1e-3)
+    np.testing.assert_allclose(path(run, 10), plain, rtol=1e-3)
 
 
-@both
-@pytest.mark.parametrize("transfer", PHI)
-def test_tabulated_transfer_function_and_slope(kind, transfer):
-    sizes = np.r_[np.linspace(1e-3, 12, 10001), np.geomspace(1e-12, 1e9, 500)]
-    h = np.r_[sizes, -sizes]
+def looked_up(transfer, h, accuracy):
+    """f and f' as the kernel finds them."""
     W = sparse.csr_array((len(h),) * 2)
-    means = start(W, 0, 1e-300, 0.0, kind=kind, transfer=transfer, bias=h).advance(1)
-    u, phi = (means.x + means.force)[0], PHI[transfer]
+    means = advance(start(W, 0, 1e-300, accuracy, 0.0, transfer=transfer, bias=h), 1)
+    return (means.x + means.force)[0, 0], means.slope[0, 0]
+
+
+@pytest.mark.parametrize("accuracy", [0, 0.01])
+@pytest.mark.parametrize("transfer", PHI)
+def test_tabulated_transfer_function_and_slope(accuracy, transfer):
+    sizes = np.r_[np.linspace(1e-3, 12, 10001), np.geomspace(1e-12, 1e9, 500)]
+    h, phi = np.r_[sizes, -sizes], PHI[transfer]
+    u, slopes = looked_up(transfer, h, accuracy)
     # Odd functions keep their digits near 0, where a quiet network lives.
-    rtol, atol = (2e-14, 1e-15) if kind is PlainStepper else (1e-7, 1e-10)
+    rtol, atol = (1e-7, 1e-10) if accuracy else (2e-14, 1e-15)
     np.testing.assert_allclose(u, phi(h), rtol, atol if phi(0.0) else 1e-100)
     usual = (np.abs(h) > 1e-4) & (np.abs(h) < 100)
     slope = (phi(h + 1e-5) - phi(h - 1e-5)) / 2e-5
-    np.testing.assert_allclose(means.slope[0, usual], slope[usual], rtol=0, atol=3e-7)
+    np.testing.assert_allclose(slopes[usual], slope[usual], rtol=0, atol=3e-7)
 
 
-@both
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(st.floats(-6, 4), st.floats(-3, 3), st.booleans())
+def test_a_table_follows_any_scale_and_any_kink(decades, place, kinked):
+    unit = 10**decades
+
+    def function(h):
+        z = h / unit - place
+        return unit * (np.maximum(z, 0) if kinked else np.tanh(z))
+
+    def slope(h):
+        z = h / unit - place
+        return 1.0 * (z > 0) if kinked else 1 - np.tanh(z) ** 2
+
+    offsets = np.geomspace(1e-6, 30, 400)
+    h = unit * (place + np.r_[offsets, -offsets])
+    u, slopes = looked_up(nrlib.Transfer(function, slope), h, 0.01)
+    np.testing.assert_allclose(u, function(h), rtol=1e-11, atol=2e-12 * max(unit, 1))
+    np.testing.assert_allclose(slopes, slope(h), rtol=0, atol=1e-6)
+
+
 @pytest.mark.parametrize("transfer", ["tanh", "relu"])
-def test_noisy_paths_converge_at_first_order(transfer, kind):
+def test_noisy_paths_converge_at_first_order(transfer):
     """Steps of several lengths share one Brownian path."""
-    W, finest = couplings("gaussian", 30), 0.001
+    twins = [start(couplings("gaussian", 30), 0.5, 0.064, transfer=transfer)]
+    for _ in range(6):
+        twins.append(twins[-1].twin(2))
 
-    def path(substeps):
-        run = start(W, 0.5, finest * substeps, kind=kind, transfer=transfer)
-        steps = 64 // substeps
-        return run.advance(steps, 2000, substeps=substeps, every=steps).x
+    def states(k):
+        return np.cumsum(advance(twins[k], 2**k, 2000).rise, axis=0)
 
-    errors = [np.std(path(m) - path(1)) for m in (8, 16, 32)]
+    exact = states(6)
+    errors = [np.std(states(k) - exact) for k in (3, 2, 1)]
     assert 0.9 < np.polyfit(np.log([8, 16, 32]), np.log(errors), 1)[0] < 1.1
 
 
 @pytest.fixture(scope="module")
 def normals():
-    return noise(1001, 8000, 50.0) * np.sqrt(2)
+    """A step fills one page of the sequence, so a fault in their seeds would show."""
+    return Noise(0, (1, 4096)).draw(0, 2000)[:, 0]
 
 
 def test_noise_is_normal_far_into_its_tails(normals):
@@ -295,7 +352,7 @@ def test_noise_is_independent_over_time_and_neurons(normals, power):
     for lag in 1, 2, 3, 16, 17:
         for pair in z[lag:] * z[:-lag], z[:, lag:] * z[:, :-lag]:
             assert abs(pair.mean()) < 5 / np.sqrt(pair.size)
-    pairs = np.corrcoef(z.T)[np.triu_indices(z.shape[1], 1)] * np.sqrt(len(z))
+    pairs = np.corrcoef(z.T[:1000])[np.triu_indices(1000, 1)] * np.sqrt(len(z))
     assert abs(pairs.var() - 1) < 5 * np.sqrt(2 / pairs.size) + 2 / len(z)
 
 
@@ -303,25 +360,25 @@ many_threads = pytest.mark.skipif(team.thread_limit() < 2, reason="only one thre
 
 
 @many_threads
-@pytest.mark.parametrize("storage", ["int16", "float32", "sparse"])
-def test_the_thread_count_does_not_change_a_result(storage):
-    W = nrlib.random_couplings(403, 3.0, sparse=storage == "sparse", rng=0)
-    rtol, results, threads = (
-        0.001 if storage == "float32" else 0.01,
-        [],
-        numba.get_num_threads(),
-    )
+@pytest.mark.parametrize(
+    "N, density, options",
+    [
+        (100, 1, {"lyapunov": True}),  # threads share out the chains
+        (403, 1, {"rtol": 0.001, "duration": 100, "lyapunov": True}),  # or the neurons
+        (403, 0.05, {"duration": 100}),
+        (1000, 1, {}),
+        (203, 1, {"gain": 0.3, "rtol": 0.001}),  # a control variate
+        (30_000, 3e-4, {"duration": 4, "max_duration": 4, "dt": 0.1}),  # tiles
+    ],
+)
+def test_the_thread_count_changes_nothing(N, density, options):
+    W = nrlib.random_couplings(N, 2.0, density=density, sparse=density < 1, rng=0)
+    threads, results = numba.get_num_threads(), []
     try:
         for count in 1, threads:
             numba.set_num_threads(count)
-            options = {"duration": 100, "rng": 1, "warn": False}
-            shares = nrlib.measure(W, 0.1, rtol=rtol, **options).by_neuron.mean
-            end = nrlib.simulate(W, 0.1, 20, rng=1).final_state
-            results.append(
-                np.r_[
-                    shares, end, nrlib.measure_lyapunov(W, 0.1, dt=0.1, **options).mean
-                ]
-            )
+            shares = nrlib.measure(W, 0.3, rng=0, warn=False, **options).by_neuron.mean
+            results.append([shares, nrlib.simulate(W, 0.1, 2, rng=1).final_state])
     finally:
         numba.set_num_threads(threads)
     np.testing.assert_array_equal(*results)
@@ -332,7 +389,7 @@ def test_threads_that_give_up_waiting_change_nothing(monkeypatch):
     W, paths = nrlib.random_couplings(1200, 3.0, rng=0), []
     for threads in 1, 9:
         monkeypatch.setattr(team, "thread_limit", lambda threads=threads: threads)
-        paths.append(start(W, 0.1, 0.1).advance(300, 3).x)
+        paths.append(advance(start(W, 0.1, 0.1, chains=4), 300, 3).x)
     np.testing.assert_array_equal(*paths)
 
 
@@ -349,7 +406,7 @@ nrlib.measure(nrlib.random_couplings(600, 0.5, rng=0), 0.1, rng=0)
 
 
 def test_the_same_source_serves_a_generic_processor():
-    chosen = "follows_the_plain or noise_is_normal or tabulated or overflow"
+    chosen = "(follows_the_plain and 101) or noise_is_normal or overflow"
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", chosen]
     subprocess.run(command, env=os.environ | {"NUMBA_CPU_NAME": "generic"}, check=True)
 
@@ -367,5 +424,5 @@ def test_a_new_transfer_function_needs_only_its_definition(monkeypatch):
     monkeypatch.setitem(PHI, "soft", softsign)
     W = 5 * couplings("gaussian", 20)
     run = start(W, 0.3, 0.1, transfer="soft")
-    plain, _ = plain_steps(W, run.x0, 0.3 * noise(20, 50, 0.1), 0.1, transfer="soft")
-    np.testing.assert_allclose(run.advance(1, 50).x, plain, rtol=0, atol=1e-8)
+    plain, _ = plain_steps(W, run.x[0], kicks(run, 50), 0.1, transfer="soft")
+    np.testing.assert_allclose(path(run, 50), plain, rtol=0, atol=1e-8)

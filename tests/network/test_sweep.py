@@ -63,7 +63,7 @@ def test_the_table_is_tidy(table):
         *("entropy_production", "entropy_production_stderr"),
         *("second_moment", "second_moment_stderr", "heat_rate", "heat_rate_stderr"),
         *("error", "density", "distribution", "sparse", "mu"),
-        *("form", "bias", "tau", "gain"),
+        *("form", "bias", "tau", "gain", "rhat"),
         *("seed", "nrlib_version", "recipe"),
     ]
     assert table.error.isna().all()
@@ -306,7 +306,7 @@ def test_the_cache_knows_equal_values_in_other_places(measured, tmp_path):
     assert second.heat_rate[1] == first.heat_rate[0]
 
 
-def test_a_row_has_converged_only_if_both_of_its_runs_have():
+def test_a_row_has_converged_only_if_its_exponent_has_too():
     options = {"N": 20, "J": 3, "sigma": 2, "rtol": 0.5, "duration": 300, "seed": 0}
     assert nrlib.sweep(**options).converged[0]
     row = nrlib.sweep(**options, lyapunov=True).iloc[0]

@@ -15,7 +15,7 @@ from scipy import sparse
 
 import nrlib
 from nrlib._progress import Progress
-from nrlib.network.steppers.fused.team import thread_limit
+from nrlib.network.fast.team import thread_limit
 from nrlib.network.sweep import job
 
 GRID = {"N": 20, "J": [0.5, 2], "sigma": 0.5, "draws": 4, "duration": 50, "seed": 1}

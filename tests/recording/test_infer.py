@@ -81,7 +81,8 @@ def test_twenty_neurons_give_the_whole_networks_rate(J, sigma):
     mean, stderr = scores(chain(groups, regrouped([whole] * 2)))
     assert abs(mean.mean() - along) < 0.02 + 0.02 * truth
     # The network at (2, 0.1) is half frozen, and its neurons differ by more than this.
-    assert stderr.mean() < max(0.05 + 0.06 * truth, 1.2 * luck)
+    # From one chaotic path to the next, its bars are 1.08 to 1.32 times their scatter.
+    assert stderr.mean() < max(0.05 + 0.06 * truth, 1.4 * luck)
     assert np.mean(np.abs(mean - truth) < 2 * stderr) >= 0.88
 
     assert coverage(regrouped(np.array_split(whole, 10)), truth) >= 0.88
@@ -120,7 +121,7 @@ def test_the_verdict(J, sigma, verdict):
 
 def test_one_neuron_describes_itself():
     W = [[0, 0], [2, 0]]
-    run = nrlib.simulate(W, 0.3, 20_000, dt=DT, transfer="linear", rng=0)
+    run = nrlib.simulate(W, 0.3, 60_000, dt=DT, transfer="linear", rng=0)
     for x, own in zip(run.states.T, nrlib.solve_linear(W, 0.3).by_neuron, strict=True):
         found = nrlib.infer(x, DT, tau=1)
         s = found.entropy_production

@@ -36,6 +36,10 @@ SHAPES = {
         lambda t: t / 2 + 3 * np.maximum(t - np.e, 0),
     ),
     "pulse": (lambda t: 20 * (1 < t <= 1.02), lambda t: 20 * np.clip(t - 1, 0, 0.02)),
+    "brief pulse": (
+        lambda t: 100 * (1.0021 < t <= 1.0029),
+        lambda t: 100 * np.clip(t - 1.0021, 0, 0.0008),
+    ),
     "corner": (lambda t: abs(t - 1.3), lambda t: (1.69 + (t - 1.3) * abs(t - 1.3)) / 2),
     "root": (np.sqrt, lambda t: t**1.5 / 1.5),
     "sharp root": (
@@ -62,7 +66,9 @@ def test_a_linear_network_feels_only_the_integral_of_J(name):
             (1 + J(t) ** 2) * special.i0(z) - 2 * J(t) * special.i1(z)
         )
 
-    heat = integrate.quad(power, 0, 4, points=[1, 1.02, 1.3, np.e], limit=200)[0]
+    heat = integrate.quad(
+        power, 0, 4, points=[1, 1.0021, 1.0029, 1.02, 1.3, np.e], limit=200
+    )[0]
     assert_allclose(path.heat[-1], 1e-14 * heat, rtol=1e-5)
 
 
@@ -107,7 +113,7 @@ def test_the_heat_is_the_integral_of_the_flow():
 
 @pytest.mark.parametrize("value", [np.nan, -0.1, 101, [1, 2], None, "high"])
 def test_a_faulty_J_is_refused_with_the_time(value):
-    with pytest.raises(ValueError, match=r"J at time 1\.5 "):
+    with pytest.raises(ValueError, match=r"J at time 1\.50?\d* "):
         nrlib.solve_transient(lambda t: value if t >= 1.5 else 1.0, 0.1, 3)
 
 

@@ -1,12 +1,7 @@
-"""Warm a network up, choose its step by trial, and run it to a tolerance.
+"""The one run behind every time average. Start reading at `average`.
 
-`loop` does that for any `Observable`. It calls on `step`, which runs `warm_up` and
-`prepare`, and then judges a step by the `trial` against its half. `path` puts the same
-trial to a recorded path. The rules of thumb are in `rules`.
+A `plan` says what is asked for. `chains` starts them, `burn_in` brings them to their
+attractor, and `step_size` chooses their step by a `trial` against half of it. `batches`
+keeps the run, and `verdict` judges it with the `diagnostics`. `complaints` and
+`runaway` word a failure, and `outcome` hands over the result.
 """
-
-from .goal import Goal, Observable, checked_goal
-from .loop import Outcome, average
-from .task import Task
-
-__all__ = ["Goal", "Observable", "Outcome", "Task", "average", "checked_goal"]

@@ -1,39 +1,35 @@
-"""A run of any length, summarised in at most 64 batch means."""
+"""A run of any length, summarised in at most 64 batch means a chain."""
 
 import math
 
 import numpy as np
 
-from ..._checks import Array, fits_in_memory
-from ..steppers import Means, Stepper
-from .divergence import diverged
-from .rules import FEWEST_BATCHES, MOST_BATCHES
+from ..._checks import Array
+from ..step import Means, Probe, Stepper, advance
+from .plan import BATCHES
 
-BYTES_A_NEURON, FIXED_BYTES = 7500, 2**23
-"""The batches and what an observable makes of them, and one call's own arrays."""
-VALUES_AT_ONCE = 2**16
+VALUES_AT_ONCE = 2**15
 """A large network advances by few batches at a time, which saves memory."""
 
 
-def batches_at_once(N: int) -> int:
+def batches_at_once(stepper: Stepper) -> int:
     """Return how many batches to ask of a stepper in one call."""
-    return min(max(VALUES_AT_ONCE // N, 2), FEWEST_BATCHES)
+    return min(max(VALUES_AT_ONCE // stepper.x0.size, 1), BATCHES)
 
 
 class Batches:
     """Batch means from now on. Neighbours merge in pairs as the run grows."""
 
-    def __init__(self, stepper: Stepper, batch_steps: float) -> None:
-        N = stepper.model.N
-        size = stepper.nbytes + BYTES_A_NEURON * N + FIXED_BYTES
-        fits_in_memory(size, f"a run with W of {N} neurons")
-        self.stepper, self.batch_steps = stepper, max(1, int(batch_steps))
-        self.count, self.diverged = 0, False
+    def __init__(
+        self, stepper: Stepper, probe: Probe | None, batch_steps: float
+    ) -> None:
+        self.stepper, self.probe = stepper, probe
+        self.batch_steps, self.count = max(1, int(batch_steps)), 0
         self._fields: list[Array] = []
 
     @property
     def steps(self) -> int:
-        """The number of steps taken."""
+        """The number of steps that each chain has taken."""
         return self.count * self.batch_steps
 
     @property
@@ -42,19 +38,25 @@ class Batches:
         return Means(*self._fields)[: self.count]
 
     def grow(self, steps: float) -> None:
-        """Run on to the first whole batch at or after `steps` steps, or to overflow."""
-        while self.steps < steps and not self.diverged:
-            if self.count == MOST_BATCHES:
-                for field in self._fields:
-                    np.divide(field[::2] + field[1::2], 2, out=field[:FEWEST_BATCHES])
-                self.count, self.batch_steps = FEWEST_BATCHES, 2 * self.batch_steps
+        """Run on to the first whole batch at or after so many steps."""
+        while self.steps < steps:
+            if self.count == 2 * BATCHES:
+                for k in range(BATCHES):
+                    self._table[k] = (self._table[2 * k] + self._table[2 * k + 1]) / 2
+                self.count, self.batch_steps = BATCHES, 2 * self.batch_steps
             wanted = math.ceil((steps - self.steps) / self.batch_steps)
-            room = min(batches_at_once(self.stepper.model.N), MOST_BATCHES - self.count)
-            means = self.stepper.advance(self.batch_steps, min(wanted, room))
-            fresh = vars(means).values()
+            count = min(wanted, batches_at_once(self.stepper), 2 * BATCHES - self.count)
+            means = advance(self.stepper, self.batch_steps, count, self.probe)
             if not self._fields:
-                self._fields = [np.empty((MOST_BATCHES, v.shape[1])) for v in fresh]
-            for field, values in zip(self._fields, fresh, strict=True):
-                field[self.count : self.count + len(means)] = values
-            self.count += len(means)
-            self.diverged = diverged(self.stepper, means)
+                self._allocate(means)
+            for field, values in zip(self._fields, vars(means).values(), strict=True):
+                field[self.count : self.count + count] = values
+            self.count += count
+
+    def _allocate(self, like: Means) -> None:
+        """Make one table with a row for each batch, and view its columns as fields."""
+        firsts = [values[0] for values in vars(like).values()]
+        ends = np.cumsum([first.size for first in firsts])
+        self._table = np.empty((2 * BATCHES, ends[-1]))
+        for first, columns in zip(firsts, np.hsplit(self._table, ends), strict=False):
+            self._fields.append(columns.reshape(2 * BATCHES, *first.shape))

@@ -1,121 +1,161 @@
-"""Try a step against a twin at half that step, on the same noise."""
+"""Measure a step's bias against a twin at half that step, on the same noise."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ..._checks import Array
-from ..._statistics import estimate
-from ..._transfer import any_transfer, sample
-from ..steppers import Means, Stepper
-from . import rules
-from .batches import batches_at_once
-from .divergence import diverged
-from .goal import Goal
-from .rules import FEWEST_BATCHES, MOST_BATCHES
+from ..._results import Estimate
+from ..observables import Estimator, Series
+from ..step import Probe, Stepper, advance
 
-FIRST_STRETCH, LOOKS_A_LIFE = 8, 5
-"""A twin's distance is first looked at after 8 windows. Once one has parted, the next
-is looked at five times in as long a life."""
-
-
-def ringing(stepper: Stepper) -> bool:
-    """Say whether the network rings from step to step, with the noise off."""
-    model = stepper.model
-    if model.span == math.inf:  # it would overflow, or show in a trial
-        return False
-    twin, some = stepper.twin(stepper.dt), batches_at_once(model.N)
-    twin.set_copies(1)
-    xs, us = [], []
-    for _ in range(0, FEWEST_BATCHES, some):
-        means = twin.advance(1, some, substeps=0)
-        xs.append(means.x.copy())
-        us.append(means.x + model.tau * means.force)
-    rates = u = np.concatenate(us)
-    if model.form == "current":  # f saw the predicted states: undo the corrector
-        predicted = np.concatenate(xs)[2:] - twin.scheme().b * np.diff(u, 2, axis=0)
-        rates = sample(any_transfer(model.transfer).function, predicted)
-    return rules.rings(rates, model.span)
+LARGEST_EXCESS = 16
+"""A trial is trusted for steps down to a quarter of its own, and no further."""
+SHORTEST_STEP = 1e-7
+"""In time constants. Below it even one neuron would take minutes to burn in."""
+RICHARDSON = 4 / 3
+"""Half a step has a quarter of the bias, so the bias is this many times their gap."""
+DISTANT = 0.1
+"""Two paths have parted when their distance is this share of their motion."""
+WINDOW_SECONDS = 1e-4
+"""What it costs to look at a window, beside its steps."""
 
 
-def excess_bias(
-    stepper: Stepper,
-    values: Callable[[Means], Array],
-    window: int,
-    goal: Goal,
-    caution: float,
-) -> float:
-    """Return the step's bias in the mean of `values`, over the bias allowed.
+def shortened(step: float, excess: float) -> float:
+    """Return the step to go on with, if this one has `excess` times the bias allowed.
 
-    The gap is taken to be `caution` standard errors larger than it was measured.
-    The trial lasts until the gap is known to a third and the value to a quarter, or
-    until it has had its share of the time.
+    A modest excess is scaled away, as bias grows with the square of the step. A large
+    one may come from an attractor that the step itself has made. So the next trial aims
+    only at a modest excess, with at least a fifth of the step.
     """
-    rows: list[Array] = []
-    steps, next_look = 0, FEWEST_BATCHES * window
-    limit = goal.max_steps(stepper)
-    for stretch in side_by_side(stepper, values, window):
-        rows.append(stretch)
-        steps += window * len(stretch)
-        if steps < next_look:
-            continue
-        gap, value = map(estimate, in_parts(rows).T)
-        shortfall = value.stderr / (goal.tolerance(value.mean) + 1e-300)
-        needed = steps * min(shortfall, 1e9) ** 2
-        planned = goal.duration / stepper.dt if goal.duration else min(needed, limit)
-        allowed = goal.bias(value)
-        excess = rules.bias_from_gap(gap.mean, caution * gap.stderr) / allowed
-        sharp = goal.rtol == 0 or value.stderr <= abs(value.mean) / 4 + goal.atol
-        known = sharp and gap.stderr <= max(allowed, abs(gap.mean)) / 3
-        if known:
-            return excess
-        if rules.trial_is_spent(steps, planned, excess):
-            return rules.tempered(excess, gap.mean, gap.stderr)
-        next_look = int(rules.EXTENSION * steps)
-    return math.inf
+    if excess <= LARGEST_EXCESS:
+        return step / max(excess, 1) ** 0.5
+    return step * max((6 / excess) ** 0.5, 0.2)
 
 
-def in_parts(stretches: list[Array]) -> Array:
-    """Average the rows of all stretches in 32 equal parts."""
-    parts = np.array_split(np.concatenate(stretches), FEWEST_BATCHES)
-    return np.array([part.mean(axis=0) for part in parts])
+class Trial:
+    """Each series' bias and value. Both ways to run it take a window at a time.
 
-
-def side_by_side(
-    stepper: Stepper, values: Callable[[Means], Array], window: int
-) -> Iterator[Array]:
-    """Yield stretches of rows (gap, value), each an average over `window` steps.
-
-    The twin stays for as long as it can, since a slow mode builds its bias up slowly.
-    A new one starts when chaos has parted the two. Only an overflow ends the rows.
+    They end when the bias is `known` well enough, or the trial's time is `spent`.
     """
-    stretch, total = FIRST_STRETCH, 0  # all lengths are in windows
-    while True:
-        twin, age, widest, pace = stepper.twin(stepper.dt / 2), 0, 0.0, math.inf
-        while age == 0 or not rules.parted(widest, age, pace):
-            # Later windows share a row, as they would share a part in the end.
-            shared = min(stretch, max(1, total // MOST_BATCHES))
-            count = stretch // shared
-            coarse = stepper.advance(shared * window, count, substeps=2)
-            fine = twin.advance(2 * shared * window, count, every=2)
-            if diverged(stepper, coarse) or diverged(twin, fine):
+
+    def __init__(
+        self,
+        stepper: Stepper,
+        estimator: Estimator,
+        probe: Probe | None,
+        known: Callable[["Trial"], bool],
+        spent: Callable[["Trial"], bool],
+    ) -> None:
+        self.stepper, self.dt, self.parted = stepper, stepper.dt, False
+        self._estimator, self._probe = estimator, probe
+        self._known, self._spent = known, spent
+        self._shortest = max(2, round(stepper.model.tau.min() / stepper.dt / 2))
+        self._forget()
+
+    def _forget(self) -> None:
+        self.steps, self.seconds = 0, 0.0
+        self._biases: dict[str, WeightedMean] = defaultdict(WeightedMean)
+        self._values: dict[str, WeightedMean] = defaultdict(WeightedMean)
+
+    def with_one_twin(self, life: float) -> None:
+        """Keep one twin for at least so many steps, of which a third do not count.
+
+        That shows a bias which a slow mode builds up. But if chaos parts the two, their
+        gap may be nothing but noise, and then only new twins can tell.
+        """
+        twin, age = self.stepper.twin(2), max(2, int(life / 3))
+        parted_at = age if self._compare(twin, age)[0] else 0
+        while True:
+            window = max(self._shortest, age // 4)
+            distant, *found = self._compare(twin, window)
+            self._count(window, *found)
+            age += window
+            parted_at = parted_at or age * distant
+            if age < life or self._samples < (6 if parted_at else 4):
+                continue
+            if self._known(self):
                 return
-            value = values(fine)
-            yield np.stack([values(coarse) - value, value], axis=1).repeat(shared, 0)
+            if parted_at:
+                self.parted = True
+                return self.with_new_twins(parted_at // 4)
+            if self._spent(self):
+                return
 
-            age, total = age + shared * count, total + shared * count
-            widest = max(_distance(stepper, twin), widest)
-            pace = min(pace, widest / age)
-            # Look less often as the twin lasts, but overshoot the trial by little.
-            stretch = min(max(stretch, age // 2), max(2 * FIRST_STRETCH, total // 8))
-        stretch = max(1, min(stretch, age // LOOKS_A_LIFE))
+    def with_new_twins(self, window: int) -> None:
+        """Start afresh, with a new twin for each window. Shorten any that part."""
+        self._forget()
+        while self._samples < 8 or not (self._known(self) or self._spent(self)):
+            window = max(self._shortest, window)
+            distant, *found = self._compare(self.stepper.twin(2), window)
+            if distant and window > self._shortest:
+                window //= 2
+            else:
+                self._count(window, *found)
+
+    def _compare(self, twin: Stepper, steps: int) -> tuple[bool, Series, Series]:
+        """Advance both. Say whether they have parted, and give the series of each."""
+        coarse = advance(self.stepper, steps, 1, self._probe)
+        fine = advance(twin, 2 * steps, 1, self._probe)
+        self.seconds += WINDOW_SECONDS + steps * self.stepper.cost()
+        gap = np.mean((self.stepper.force - twin.force) ** 2)
+        distant = bool(gap > DISTANT**2 * coarse.force_square.mean())
+        return distant, self._estimator(coarse), self._estimator(fine)
+
+    def _count(self, steps: int, coarse: Series, fine: Series) -> None:
+        for name, values in fine.items():
+            self._biases[name].add(RICHARDSON * (coarse[name] - values)[0], steps)
+            self._values[name].add(values[0], steps)
+        self.steps += steps
+
+    def bias(self, name: str) -> Estimate[Any]:
+        """Return the step's bias in a series."""
+        return self._biases[name].estimate
+
+    def value(self, name: str) -> Estimate[Any]:
+        """Return the mean of a series."""
+        return self._values[name].estimate
+
+    @property
+    def names(self) -> list[str]:
+        """Those of the series."""
+        return list(self._biases)
+
+    @property
+    def duration(self) -> float:
+        """The time that has counted, over all chains."""
+        return self.steps * self.dt * self.stepper.chains
+
+    @property
+    def _samples(self) -> float:
+        return min((value.count for value in self._values.values()), default=0)
 
 
-def _distance(stepper: Stepper, twin: Stepper) -> float:
-    """Return the relative distance between two drifts; 0 if rounding hides it."""
-    force = stepper.force
-    gap = np.sum((force - twin.force) ** 2, axis=1).max()
-    if gap <= 1e-28 * np.sum((stepper.x / stepper.model.tau) ** 2):
-        return 0.0
-    return math.sqrt(gap / (np.sum(force**2) / len(force) + 1e-300))
+class WeightedMean:
+    """A running mean of independent values with unequal weights, and its error."""
+
+    def __init__(self) -> None:
+        self._sums: Any = 0.0
+        self._weight, self._square = 0.0, 0.0
+
+    def add(self, values: Array, weight: float) -> None:
+        """Add the values along the first axis, each with this weight."""
+        total, squares = values.sum(axis=0), np.sum(values**2, axis=0)
+        self._sums += weight * np.array([total, weight * total, weight * squares])
+        self._weight += weight * len(values)
+        self._square += weight**2 * len(values)
+
+    @property
+    def count(self) -> float:
+        """The number of equal values that these are worth."""
+        return self._weight**2 / self._square
+
+    @property
+    def estimate(self) -> Estimate[Any]:
+        """The mean, with its standard error."""
+        total, weighted, squares = self._sums
+        mean = total / self._weight
+        scatter = np.abs(squares - 2 * mean * weighted + mean**2 * self._square)
+        return Estimate(mean, np.sqrt(scatter / self._square / max(self.count - 1, 1)))

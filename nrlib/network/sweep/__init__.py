@@ -69,10 +69,8 @@ def sweep(
         ``tau=[taus]``. A flat list with as many entries as neurons is refused.
     draws
         The number of networks at each combination. With `W`, the number of runs.
-    rtol, duration
-        Passed to `measure`; `duration` also to `measure_lyapunov`.
-    lyapunov
-        Also measure the largest Lyapunov exponent.
+    rtol, duration, lyapunov
+        Passed to `measure`. So a row's exponent is from the same paths as its s.
     seed
         A whole number, or an entry of an earlier table's ``seed`` column. The one used
         is also kept in ``table.attrs["seed"]``.
@@ -89,10 +87,10 @@ def sweep(
     pandas.DataFrame
         A row a network: its parameters, ``draw``, ``converged``, ``settled``, each of
         ``entropy_production``, ``second_moment``, ``lyapunov_exponent`` and
-        ``heat_rate`` with its ``_stderr``, ``error``, ``seed``, ``nrlib_version``, and
-        the ``recipe`` that `sweep_couplings` reads. The two flags cover all of a row's
-        measurements, and take the place of their warnings. An array or a `Transfer` is
-        shown by its place in your list, as ``"tau[0]"``.
+        ``heat_rate`` with its ``_stderr``, ``error``, ``rhat``, ``seed``,
+        ``nrlib_version``, and the ``recipe`` that `sweep_couplings` reads. The two
+        flags take the place of warnings. An array or a `Transfer` is shown by its place
+        in your list, as ``"tau[0]"``.
 
     Examples
     --------

@@ -13,7 +13,7 @@ from ..._transfer import Transfer, sample
 from ..couplings import check_memory, random_couplings
 from ..inputs import Matrix, make_model, make_start
 from ..model import Model
-from ..weights import Weights
+from ..model.weights import Weights
 
 DRAW: dict[str, Any] = dict(
     N=None,

@@ -9,7 +9,6 @@ import numpy as np
 from ..._source import FINGERPRINTS
 from ..couplings import random_couplings
 from ..measure import measure
-from ..measure_lyapunov import measure_lyapunov
 from .grid import DEFAULTS, DRAW, MAIN, MODEL, Grid, Point
 
 Row = dict[str, Any]
@@ -24,6 +23,12 @@ class Settings(NamedTuple):
     duration: float | None
     lyapunov: bool
     library: str = FINGERPRINTS["network"]
+
+    @property
+    def measured(self) -> list[str]:
+        """The fields of a `Measurement` that a row keeps, each with its error."""
+        exponent = ["lyapunov_exponent"] if self.lyapunov else []
+        return ["entropy_production", "second_moment", *exponent, "heat_rate"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,21 +60,12 @@ class Job:
         W = draw_matrix(**recipe(seed, point)) if self.grid.W is None else self.grid.W
         shared = {name: point[name].used for name in MODEL if name in point}
         shared.update(duration=duration, rng=_stream(seed, *key(point)), warn=False)
-        result = measure(W, rtol=rtol, **shared)
-        runs: list[Any] = [result]
-        measured = {
-            "entropy_production": result.entropy_production,
-            "second_moment": result.second_moment,
-            "heat_rate": result.heat_rate,
-        }
-        if lyapunov:
-            runs.append(measure_lyapunov(W, **shared))
-            measured["lyapunov_exponent"] = runs[-1]
+        result = measure(W, rtol=rtol, lyapunov=lyapunov, **shared)
         row: Row = {
-            "converged": all(run.converged for run in runs),
-            "settled": all(run.settled for run in runs),
+            name: getattr(result, name) for name in ("converged", "settled", "rhat")
         }
-        for name, value in measured.items():
+        for name in self.settings.measured:
+            value = getattr(result, name)
             row |= {name: value.mean, f"{name}_stderr": value.stderr}
         return row
 

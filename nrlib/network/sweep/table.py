@@ -27,18 +27,18 @@ def make_table(job: Job, rows: dict[int, Row]) -> "pd.DataFrame":
 
     seed, axes, indices = job.settings.seed, job.grid.axes, sorted(rows)
     points = [job.grid.point(index) for index in indices]
-    exponent = ["lyapunov_exponent"] if job.settings.lyapunov else []
-    measured = ["entropy_production", "second_moment", *exponent, "heat_rate"]
+    measured = job.settings.measured
     flags = ["converged", "settled"]
     numbers = [name + suffix for name in measured for suffix in ("", "_stderr")]
-    blank = dict.fromkeys(flags, False) | dict.fromkeys(numbers, np.nan)
+    blank = dict.fromkeys(flags, False) | dict.fromkeys([*numbers, "rhat"], np.nan)
     records = [
         {name: value.shown for name, value in point.items()} | blank | rows[index]
         for index, point in zip(indices, points, strict=True)
     ]
     main = [name for name in MAIN if name in axes]
     minor = [name for name in axes if name not in MAIN]
-    table = pd.DataFrame(records, columns=[*main, *flags, *numbers, "error", *minor])
+    columns = [*main, *flags, *numbers, "error", *minor, "rhat"]
+    table = pd.DataFrame(records, columns=columns)
     table["error"] = table["error"].astype("string")
     table["seed"] = seed if seed < LONG_SEED else f"{seed:_}"
     table["nrlib_version"] = __version__

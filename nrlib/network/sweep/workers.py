@@ -9,7 +9,7 @@ import multiprocessing
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..steppers.fused.team import one_thread
+from ..fast.team import one_thread
 from .job import Job, Row
 
 Keep = Callable[[int, Row], None]

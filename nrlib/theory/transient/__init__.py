@@ -91,7 +91,7 @@ def solve_transient(
     J : float or callable
         The scale of the couplings, from 0 to 100, or a function that gives it for one
         time. That may have jumps and corners, which the solver finds. It can miss a
-        pulse that is shorter than 0.01, and than a thousandth of the duration.
+        pulse that is shorter than 0.01, and than 1/20,000 of the duration.
     sigma : float
         The amplitude of the noise.
     duration : float

@@ -12,7 +12,7 @@ from .._quadrature import gauss
 Coupling = float | Callable[[float], float]
 
 LARGEST = 100
-SPACING, FEWEST_LOOKS = 0.01, 1000
+SPACING, FEWEST_LOOKS = 0.01, 20_000
 """A function is looked at this often, and at least so many times."""
 MOST_PIECES = 2000
 ORDER = 8

@@ -1,0 +1,184 @@
+"""The step of `Stepper`, fused into passes over strips of 16 neurons.
+
+Everything is float64 but the product with W.
+"""
+
+from typing import Any
+
+from numba import float64
+
+from ..._jit import INNER_LOOP, jit
+from ..step import stepper as s
+from ..step.stepper import DU, RATE, SUMS, U, X
+from .lanes import WIDTH, cast, copysign, inline, observe, prefetch, publish, store
+from .products import products
+from .strips import (
+    CENTRE,
+    DRIVE,
+    INPUT,
+    KICK,
+    SLOPE,
+    A,
+    B,
+    Job,
+    Part,
+    add,
+    constant,
+    get,
+    place,
+    place_of_totals,
+    put,
+    read,
+    tangents,
+    write,
+)
+from .tables import look_up
+
+# Each thread's counter has a cache line to itself.
+SPACING = 16
+# Spins, of about a nanosecond each, that a thread waits beyond the time it has worked.
+PATIENCE = 2_000_000
+
+
+@inline
+def _predict(job: Job, strip: int, at: int, noise: Any) -> Any:
+    """Replace x by its prediction."""
+    x = get(job.state, at, X)
+    p = x + constant(job, strip, A) * (get(job.state, at, U) - x)
+    p = p + constant(job, strip, B) * get(job.state, at, DU) + noise
+    put(job.state, at, X, p)
+    return p
+
+
+@inline
+def _correct(job: Job, strip: int, at: int, u: Any) -> Any:
+    """Finish a step with the new u. Return x, and du times the one before."""
+    du, before = u - get(job.state, at, U), get(job.state, at, DU)
+    x = get(job.state, at, X) + constant(job, strip, B) * (du - before)
+    put(job.state, at, X, x)
+    put(job.state, at, U, u)
+    put(job.state, at, DU, du)
+    return x, du * before
+
+
+@inline
+def _start_step(job: Job, part: Part, step: int, parity: int) -> None:
+    """Predict, and send the vectors that W is to multiply."""
+    state, chains, (_, rows, N) = job.state, len(job.totals), job.sent.shape
+    for strip in range(part.first, part.last):
+        to = parity * rows * N + strip * WIDTH
+        for chain in range(part.first_chain, part.last_chain):
+            at, slope = place(job, strip, chain), cast(1.0, float64)
+            normals = read(job.block.normals, step * chains + chain, strip, part.room)
+            # Another core may have drawn the noise, so ask for it a step ahead.
+            ahead = ((step + 1) * chains + chain) * job.block.normals.shape[2]
+            for half in 0, WIDTH // 2:
+                prefetch(job.block.normals, ahead + strip * WIDTH + half)
+            sent = _predict(job, strip, at, constant(job, strip, KICK) * normals)
+            if job.current:
+                sent, slope = look_up(job.f, sent, part.room)
+                put(state, at, DRIVE, sent)  # f waits here while RATE has the last one
+                put(state, at, SLOPE, slope)
+            store(job.sent, to + chain * N, sent - get(state, at, CENTRE))
+            first, last = tangents(job, chain, chain + 1)
+            for row in range(first, last):
+                v = _predict(job, strip, place(job, strip, row), 0.0)
+                store(job.sent, to + row * N, slope * v)
+
+
+@inline
+def _end_step(job: Job, part: Part, step: int) -> None:
+    """Correct, and keep what the block asks for."""
+    state, block, chains = job.state, job.block, len(job.totals)
+    steps = len(block.normals)
+    summed = block.sums.size > 0 and (block.earlier_steps + step + 1) % job.every == 0
+    gain = block.gains[min(step, len(block.gains) - 1)]
+    for strip in range(part.first, part.last):
+        bias = read(block.biases, min(step, len(block.biases) - 1), strip, part.room)
+        for chain in range(part.first_chain, part.last_chain):
+            at = place(job, strip, chain)
+            u = drive = gain * get(state, at, INPUT) + bias
+            if job.current:
+                drive, rate = get(state, at, X), get(state, at, DRIVE)
+                slope, factor = get(state, at, SLOPE), cast(gain, float64)
+            else:
+                u, slope = look_up(job.f, drive, part.room)
+                rate, factor = u, gain * slope
+            x, bend = _correct(job, strip, at, u)
+            first, last = tangents(job, chain, chain + 1)
+            for row in range(first, last):
+                tangent = place(job, strip, row)
+                _correct(job, strip, tangent, factor * get(state, tangent, INPUT))
+
+            pull, change = u - x, rate - get(state, at, RATE)
+            put(state, at, RATE, rate)
+            if summed:
+                totals, to = job.totals, place_of_totals(job, strip, chain)
+                add(totals, to, s.SUM_X, x)
+                add(totals, to, s.SUM_XX, x * x)
+                add(totals, to, s.SUM_PULL, pull)
+                add(totals, to, s.SUM_PULL_PULL, pull * pull)
+                add(totals, to, s.SUM_X_PULL, x * pull)
+                add(totals, to, s.SUM_SLOPE, slope)
+                add(totals, to, s.SUM_DRIVE, drive)
+                add(totals, to, s.SUM_DRIVE_DRIVE, drive * drive)
+                add(totals, to, s.SUM_BEND, bend)
+                if job.vectors:
+                    beyond = copysign(change, 1.0) - job.leap
+                    add(totals, to, s.SUM_LEAPS, 0.5 + copysign(0.5, beyond))
+            if block.samples.size:
+                for kind, value in enumerate((x, pull, slope)):
+                    row = (kind * steps + step) * chains + chain
+                    write(block.samples, row, strip, value, part.room)
+
+
+@inline
+def _hand_over(job: Job, part: Part, batch: int) -> None:
+    """Move the totals to a batch's sums."""
+    for chain in range(part.first_chain, part.last_chain):
+        for strip in range(part.first, part.last):
+            top, sums = strip * WIDTH, job.block.sums[batch, :, chain]
+            for lane in range(min(WIDTH, sums.shape[1] - top)):
+                for k in range(SUMS):
+                    sums[k, top + lane] += job.totals[chain, strip, k, lane]
+                sums[s.LAST_X, top + lane] = job.state[chain, strip, X, lane]
+            for k in range(SUMS):
+                put(job.totals, place_of_totals(job, strip, chain), k, 0.0)
+
+
+@inline
+def _wait(progress: Any, phase: int, patience: int) -> int:
+    """Spin until every thread has reached `phase`. Return the patience left."""
+    for thread in range(len(progress)):
+        while observe(progress, thread * SPACING) < phase and patience >= 0:
+            patience -= 1
+    return patience
+
+
+@jit(nogil=True, **INNER_LOOP)
+def run(job: Job, part: Part, progress: Any, thread: int, stop: int, work: int) -> None:
+    """Run one thread's `part` from phase `progress[thread, 0]` up to phase `stop`.
+
+    Phase k ends step k and starts step k + 1, so n steps take n + 1 phases. Threads
+    meet between phases. One that has waited longer than it has worked (about `work`
+    spins a phase) returns early, and the caller sees that in `progress`.
+    """
+    block, steps, patience = job.block, len(job.block.normals), PATIENCE
+    for phase in range(progress[thread, 0], stop):
+        patience = _wait(progress, phase, patience + work)
+        if patience < 0:
+            return
+        # `sent` has two halves, so that no thread writes what another reads.
+        odd = phase & 1
+        if phase > 0:
+            # Going back and forth starts each phase with the weights still in cache.
+            back = range(part.last - 1, part.first - 1, -1)
+            span = back if odd else range(part.first, part.last, 1)
+            products(job, job.sent[1 - odd], part, span)
+            _end_step(job, part, phase - 1)
+            batch, within = divmod(block.earlier_steps + phase - 1, block.batch_steps)
+            if block.sums.size and (within + 1 == block.batch_steps or phase == steps):
+                _hand_over(job, part, batch)
+        if phase < steps:
+            _start_step(job, part, phase, odd)
+        publish(progress, thread * SPACING, phase + 1)

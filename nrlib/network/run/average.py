@@ -1,0 +1,116 @@
+"""Average some observables over independent chains from one start.
+
+1. Burn in, and choose the step against a twin at half the step.
+2. Run for at least the floor of work, and judge every scalar: do the chains agree, and
+   has each mixed? A drift, a slow mode and a second attractor all fail that test.
+3. Lengthen the run until all is well, or until that is clearly out of reach.
+
+With a `duration`, steps 2 and 3 are more burn-in, and the average follows them.
+"""
+
+import math
+
+import numpy as np
+
+from ..._checks import Array
+from ..._progress import Progress
+from ..step import Overflow, Stepper
+from . import runaway
+from .batches import Batches
+from .chains import lasting, start_chains
+from .complaints import complaint, unsettled
+from .outcome import Outcome
+from .plan import BATCHES, Plan, steps_for
+from .step_size import Start, choose_step
+from .verdict import Verdict, judge
+
+RETRIES = 2
+"""The step is chosen anew so often, if the chains move on from where it was tried."""
+PATIENCE, PATIENCE_SHARE = 5.0, 1 / 24
+"""Chains that disagree may be in a transient. It gets so many seconds to end, or this
+share of the limit."""
+
+
+def average(
+    plan: Plan, x0: Array, rng: np.random.Generator, progress: Progress
+) -> Outcome:
+    """Run the plan from x0. Raise a ValueError if the activity overflows."""
+    stepper = start_chains(plan, x0, rng)
+    stepper.report = progress
+    try:
+        return _run(stepper, plan, progress)
+    except Overflow as overflow:
+        if plan.dt is None:
+            raise runaway.runs_away(overflow.stepper) from None
+        runaway.refuse_if_real(overflow.stepper)
+        raise runaway.too_long(plan.dt) from None
+
+
+def _run(stepper: Stepper, plan: Plan, progress: Progress) -> Outcome:
+    for retry in range(RETRIES + 1):
+        start = choose_step(stepper, plan)
+        stepper, verdict = start.stepper, _lengthen(start, retry < RETRIES, progress)
+        if not start.outdated_by(verdict):
+            break
+
+    burnt_in, doubt = stepper.x, ""
+    if plan.duration and start.resolved:
+        longer = verdict.duration > plan.duration
+        if not (verdict.settled if longer else verdict.together):
+            doubt = f"in the burn-in, {unsettled(verdict)}"
+        if verdict.together:
+            stepper.keep(min(stepper.chains, lasting(stepper, plan.duration)))
+        burn_in = verdict = verdict.without_batches()
+        verdict = _cover(start, plan.duration, progress)
+        verdict = verdict.informed_by(burn_in) if longer else verdict
+
+    settled = start.resolved and verdict.settled
+    converged = settled and all(map(verdict.within, plan.observables))
+    fault = complaint(start, verdict)
+    outcome = Outcome(verdict, stepper, settled, converged, fault, burnt_in, doubt)
+    return outcome.doubting(doubt)
+
+
+def _lengthen(start: Start, may_retry: bool, progress: Progress) -> Verdict:
+    """Run until the verdict will do, or until it is clear that it never will."""
+    stepper, plan = start.stepper, start.plan
+    limit, floor = plan.limit(stepper), plan.floor(stepper) if start.resolved else 0
+    first = min(max(start.burn_in_time / stepper.dt, floor), limit)
+    patience = max(PATIENCE / plan.cost(stepper), PATIENCE_SHARE * limit, 8 * first)
+    batches = Batches(stepper, plan.probe, first / BATCHES)
+    steps = float(BATCHES * batches.batch_steps)
+    while True:
+        progress.expect((steps - batches.steps) * stepper.dt * stepper.chains)
+        batches.grow(steps)
+        verdict = judge(batches, plan, start.bias)
+        shortfall = max(verdict.shortfall(one) for one in plan.observables)
+        done = verdict.together if plan.duration else verdict.settled and shortfall <= 1
+        if done or batches.steps >= limit:
+            return verdict
+        if not start.resolved or (may_retry and start.outdated_by(verdict)):
+            return verdict  # a longer run would only sharpen a biased number
+
+        if verdict.drifting:
+            runaway.refuse_if_endless(stepper, batches.means)
+        elif verdict.settled or batches.steps >= patience:
+            hoped = [verdict.shortfall(one, hope=2) for one in plan.observables]
+            needed = batches.steps * max(*hoped, *verdict.mixing.values())
+            if plan.duration or needed > limit:
+                return verdict
+        # A large shortfall is poorly known, so look again before making it all up.
+        factor = np.clip(shortfall, 1.15, 4) ** 0.8 if verdict.settled else 1.6
+        steps = min(factor * batches.steps, limit)
+
+
+def _cover(start: Start, duration: float, progress: Progress) -> Verdict:
+    """Average over a duration, or over as much of it as equal batches can cover."""
+    stepper, plan = start.stepper, start.plan
+    if plan.dt is None:  # shorten the step a little, to cover the duration exactly
+        steps = BATCHES * math.ceil(steps_for(stepper, duration) / BATCHES)
+        stepper.set_step(duration / (steps * stepper.chains))
+    steps = max(round(steps_for(stepper, duration)), BATCHES)
+    count = min(range(2 * BATCHES, BATCHES - 1, -1), key=lambda count: steps % count)
+    batches = Batches(stepper, plan.probe, steps // count)
+    progress.expect(duration)
+    batches.grow(count * batches.batch_steps)
+    return judge(batches, plan, start.bias, cut=False)
