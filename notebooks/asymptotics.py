@@ -418,7 +418,7 @@ plotting.show(
     curve. The dashed plateau is also line 3 of Eq. 17, and the inset magnifies the onset.
     (b) Our own view of the steep part, on an axis that is logarithmic on both sides of
     $J = 1$. Error bars are standard errors over {draws} draws of $W$. Each runs for 300
-    units of time after a warm-up, or for 120 if $J < 1$ or $J \ge 10$.""",
+    units of time after a burn-in, or for 120 if $J < 1$ or $J \ge 10$.""",
     alt="""Above, the entropy production rises as a power below coupling one, jumps by five
     orders of magnitude, and approaches a plateau. In the inset the exact curve crosses one
     earlier than the printed one. Below, the jump opens into a flat shelf at one, and a
@@ -447,7 +447,7 @@ for J, (mean, stderr) in measured.iterrows():
 table(["$J$", "Exact $s$", "Networks over exact", "Runs that settled"], rows)
 
 # %% [markdown]
-# The last column counts the runs that passed the simulator's test of stationarity. The means include every run.
+# The last column counts the runs whose chains agreed and had mixed. The means include every run.
 #
 # Each draw is one matrix, scaled to every $J$. So neighbouring points tend to err in the same direction.
 #

@@ -93,8 +93,8 @@ table(
 )
 
 # %% [markdown]
-# We gave `measure` no step, warm-up or duration. It chose them for a standard error of
-# 1% in the average over neurons. {ref}`ch-methods` explains how.
+# We gave `measure` no step, burn-in or duration. It chose them for an error of 1%
+# in the average over neurons. {ref}`ch-methods` explains how.
 #
 # (sec-which-form)=
 # ## Which form do your weights belong to?
@@ -160,6 +160,20 @@ table(["the latches", "measured $s$", "linearised $s$"], rows)
 # %% [markdown]
 # One matrix has two answers. If you do not know your network's attractors, try several
 # values of `x0`. The default is random, uniform on $[0, 1]$.
+#
+# A start may also leave the choice to the noise. From $x = 0$ each latch can fall either
+# way. `measure` notices, because it runs several *chains*: copies of the network with one
+# start, but each with a noise of its own. It trusts an average only if they agree on it.
+
+# %% tags=["stochastic"]
+undecided = nrlib.measure(latches, 0.01, x0=0, max_duration=20_000, rng=0, warn=False)
+print(f"s in each chain: {undecided.by_chain.round(1)}")
+print(f"converged: {undecided.converged}")
+assert not undecided.converged and np.ptp(undecided.by_chain) > 1
+
+# %% [markdown]
+# Without `warn=False` a warning would have said the same. To follow one chain's attractor,
+# pass its entry in `undecided.final_states` as `x0`.
 #
 # (sec-your-file)=
 # ## Read your file
@@ -536,21 +550,22 @@ history = {
 
 # %% [markdown]
 # Now we measure each network at each stage, left to run on from the cue $c = 1$. Besides
-# $s$ we take the Lyapunov exponent $\lambda$, the rate at which nearby states part. Both
-# calls must be told the form.
+# $s$ we take the Lyapunov exponent $\lambda$, the rate at which nearby states part, from
+# the same paths. `measure` must be told the form.
 
 # %%
 model = {"sigma": trial_noise, "form": "current", "x0": 1.0, "rng": rng}
 # A run need not be precise, since the networks differ far more than its error.
 brief = {"duration": 500, "warn": False}
+
+
+def heat_and_chaos(W):
+    run = nrlib.measure(W, lyapunov=True, **model, **brief)
+    return {"s": run.entropy_production.mean, "exponent": run.lyapunov_exponent.mean}
+
+
 records = [
-    {
-        "task": task,
-        "updates": updates,
-        "loss": loss,
-        "s": nrlib.measure(W, **model, **brief).entropy_production.mean,
-        "exponent": nrlib.measure_lyapunov(W, **model, **brief).mean,
-    }
+    {"task": task, "updates": updates, "loss": loss} | heat_and_chaos(W)
     for task in tasks
     for updates, (Ws, losses) in zip(stages, history[task], strict=True)
     for W, loss in zip(Ws, losses, strict=True)

@@ -197,9 +197,8 @@ print("onset with an input:       ", *(f"{J:.3f}" for J in driven.values()))
 def measured(W, **model):
     """Return s and the Lyapunov exponent of one network."""
     options = {"dt": 0.08, "rng": rng, "warn": False, **model}
-    chaos = nrlib.measure_lyapunov(W, sigma, duration=80, **options)
-    heat = nrlib.measure(W, sigma, duration=40, x0=chaos.final_state, **options)
-    return heat.entropy_production.mean, chaos.mean
+    run = nrlib.measure(W, sigma, lyapunov=True, duration=80, **options)
+    return run.entropy_production.mean, run.lyapunov_exponent.mean
 
 
 points = {  # J, mu, and the bias, which is also its spread

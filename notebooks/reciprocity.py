@@ -487,7 +487,7 @@ $J = {nrlib.critical_coupling(sigma):.2f}$, and networks of 250 and 800 give
 {plus_minus(*onsets[250, 0][:, 1])} and {plus_minus(*onsets[800, 0][:, 1])}.
 
 In {1 - settled.mean():.0%} of these short runs, `sweep` reports that the exponent or the
-entropy production still drifted. We keep them, because dropping the slow networks would
+entropy production had not yet mixed. We keep them, because dropping the slow networks would
 bias the average.""")
 
 # %% [markdown]
