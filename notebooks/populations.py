@@ -419,17 +419,19 @@ def gaussian(N, link=0.0):
 # %%
 def s_at_onset(W):
     """Return s where the exponent is zero and its standard error, or NaN for both."""
-    options = {"dt": 0.06, "max_duration": 6000, "rng": rng, "warn": False}
+    options = {"max_duration": 6000, "rng": rng, "warn": False}
     runs = []
     for gain in 1.2 * 1.25 ** np.arange(7):
-        chaos = nrlib.measure_lyapunov(W, sigma, gain=gain, atol=0.015, **options)
+        chaos = nrlib.measure_lyapunov(
+            W, sigma, gain=gain, atol=0.015, dt=0.06, **options
+        )
         runs.append((gain, chaos))
         if chaos.mean > 0:
             break
     rows = []
     for gain, chaos in runs[-2:]:
         x0 = chaos.final_state
-        heat = nrlib.measure(W, sigma, gain=gain, rtol=0.05, x0=x0, **options)
+        heat = nrlib.measure(W, sigma, gain=gain, rtol=0.05, dt=0.03, x0=x0, **options)
         s = heat.entropy_production
         if chaos.converged and heat.converged:
             rows.append([s.mean, s.stderr, chaos.mean, chaos.stderr])

@@ -48,8 +48,8 @@ class Measurement(AverageResult):
         The type in which the simulator held W.
     rhat
         The largest split R-hat of the averages over neurons. It is near 1 if the chains
-        and their halves agree. If the burn-in was longer than a `duration`, this and
-        `settled` are from the burn-in.
+        and their halves agree. If each chain's burn-in was longer than its share of a
+        `duration`, this and `settled` are from the burn-in.
     settled
         Whether they agree and have mixed, so that the error bars can be trusted.
     converged

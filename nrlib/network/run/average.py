@@ -55,11 +55,12 @@ def _run(stepper: Stepper, plan: Plan, progress: Progress) -> Outcome:
 
     burnt_in, doubt = stepper.x, ""
     if plan.duration and start.resolved:
-        longer = verdict.duration > plan.duration
+        chains = min(stepper.chains, lasting(stepper, plan.duration))
+        longer = verdict.duration / stepper.chains > plan.duration / chains
         if not (verdict.settled if longer else verdict.together):
             doubt = f"in the burn-in, {unsettled(verdict)}"
         if verdict.together:
-            stepper.keep(min(stepper.chains, lasting(stepper, plan.duration)))
+            stepper.keep(chains)
         burn_in = verdict = verdict.without_batches()
         verdict = _cover(start, plan.duration, progress)
         verdict = verdict.informed_by(burn_in) if longer else verdict
