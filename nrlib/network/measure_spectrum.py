@@ -106,27 +106,25 @@ def measure_spectrum(
     start, noise = make_start(model, x0, rng)
     require_stable(model)
 
-    def run(x: Array, vectors: int, *, scouting: bool) -> Outcome:
-        tolerance = max(atol, ROUGH_ATOL / tau) if scouting else atol
-        growth = Growth(model, 0.0, tolerance)
+    def run(x: Array, vectors: int, atol: float, duration: float | None) -> Outcome:
+        growth = Growth(model, 0.0, atol)
         if vectors > 1:
-            growth = AllGrowth(model, 0.0, tolerance, vectors)
-        brief = max(SCOUTING * tau, BATCHES * (plan.dt or 0))
-        length = brief if scouting else plan.duration
+            growth = AllGrowth(model, 0.0, atol, vectors)
+        aim = replace(plan, observables=(growth,), duration=duration)
         with Progress("measure_spectrum") as progress:
-            aim = replace(
-                plan, observables=(growth,), duration=length, has_floor=x.ndim == 1
-            )
             return average(aim, x, noise, progress)
 
     # With one vector the chains reach their attractor, and are compared, far sooner.
-    x, earlier, doubt = start, 0.0, ""
+    x, earlier, doubt, rough = start, 0.0, "", max(atol, ROUGH_ATOL / tau)
     if vectors > 1:
-        outcome = run(start, 1, scouting=True)
-        x, earlier, doubt = outcome.burnt_in, outcome.stepper.time, outcome.doubt
+        outcome = run(start, 1, rough, None)
+        x, earlier = outcome.stepper.x, outcome.stepper.time
+        doubt = "" if outcome.settled else outcome.complaint
+        plan = replace(plan, earlier=outcome.verdict.unit_errors())
     scouting = k is None and vectors < model.N
     while True:
-        outcome = run(x, vectors, scouting=scouting)
+        brief = rough, max(SCOUTING * tau, BATCHES * (plan.dt or 0))
+        outcome = run(x, vectors, *(brief if scouting else (atol, plan.duration)))
         exponents, entropy, dimension = summarise(outcome.verdict, model)
         if k is None and math.isnan(dimension.mean):
             vectors = min(vectors_needed(exponents.mean), model.N)

@@ -3,14 +3,12 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._checks import Array
 from .._results import Estimate
 from .model import Model
 from .model.weights import downstream
 from .observables.growth import EXPONENT, EXPONENTS, SUMS
-from .run.diagnostics import error_of_mean
 from .run.verdict import Verdict
 from .step import Means
 
@@ -24,17 +22,13 @@ def summarise(
 ) -> tuple[Estimate[Array], Estimate[float], Estimate[float]]:
     """Return the exponents from the largest down, the entropy and the dimension."""
     each, sums = (EXPONENTS, SUMS) if SUMS in verdict.series else (EXPONENT, EXPONENT)
-    found, growth = verdict.estimate(each), np.atleast_3d(verdict.series[each])
-    order = np.argsort(-np.atleast_1d(found.mean), kind="stable")
-    exponents = Estimate(np.take(found.mean, order), np.take(found.stderr, order))
-    # Along a cycle the batches' scatter cancels, so a true zero is well within its bar.
-    zero = (
-        np.abs(exponents.mean)
-        <= np.take(verdict.bias[each], order) + exponents.stderr / 2
+    found = verdict.estimate(each)
+    return totals(
+        *np.atleast_1d(found.mean, found.stderr, verdict.bias[each]),
+        sum_errors=np.atleast_1d(verdict.estimate(sums).stderr),
+        N=model.N,
+        flows=_flows(verdict.means, model),
     )
-    zero &= zero[0] and _flows(verdict.means, model)
-    bias = np.atleast_1d(verdict.bias[sums])
-    return exponents, *totals(growth[..., order], bias, zero, model.N)
 
 
 def _flows(means: Means, model: Model) -> bool:
@@ -45,34 +39,30 @@ def _flows(means: Means, model: Model) -> bool:
 
 
 def totals(
-    growth: Array, bias: Array, zero: NDArray[np.bool_], N: int
-) -> tuple[Estimate[float], Estimate[float]]:
-    """Return the entropy and the dimension, from growth[batch, chain, vector] in order.
+    rates: Array, errors: Array, bias: Array, *, sum_errors: Array, N: int, flows: bool
+) -> tuple[Estimate[Array], Estimate[float], Estimate[float]]:
+    """Return the same from each vector's growth, with its error and the bias in that.
 
-    Both are functions of the partial sums, which have this `bias`, with a kink or a
+    The entropy and the dimension are functions of the partial sums, with a kink or a
     jump at the onset of chaos. So their error is half of how far two errors in the sums
     can move them.
 
-    A motion without noise has an exponent of exactly `zero`, along itself. Its error
+    A state that `flows` has an exponent of exactly zero, along its motion. Its error
     must not decide whether a limit cycle has the dimension 1 or 0.
     """
+    order = np.argsort(-rates, kind="stable")
+    rates, errors, bias = rates[order], errors[order], bias[order]
+    # Along a cycle the batches' scatter cancels, so a true zero is well within its bar.
+    zero = np.abs(rates) <= bias + errors / 2
+    zero &= zero[0] and flows
+    sums, shifts = np.cumsum(rates * ~zero), np.outer([0, -2, 2], sum_errors)
     entropy = dimension = UNKNOWN
-    whole, last = growth.shape[2] == N, growth[..., -1]
-    if whole or last.mean() + 2 * error_of_mean(last) < 0:
-        entropy = _with_error(_sums(growth, bias).max(axis=1, initial=0))
-    sums = _sums(growth * ~zero, bias * ~zero)
-    if whole or sums[0, -1] < 0:
-        dimension = _with_error(
-            np.minimum([_crossing(row, last.mean()) for row in sums], N)
-        )
-    return entropy, dimension
-
-
-def _sums(growth: Array, bias: Array) -> Array:
-    """Return the partial sums, and those two errors below and above."""
-    sums = np.cumsum(growth, axis=2)
-    error = np.hypot(error_of_mean(sums), bias)
-    return sums.mean(axis=(0, 1)) + np.outer([0, -2, 2], error)
+    if len(rates) == N or rates[-1] + 2 * errors[-1] < 0:
+        entropy = _with_error((sums + shifts).max(axis=1, initial=0))
+    if len(rates) == N or sums[-1] < 0:
+        crossings = [_crossing(row, rates[-1]) for row in sums + shifts * ~zero]
+        dimension = _with_error(np.minimum(crossings, N))
+    return Estimate(rates, errors), entropy, dimension
 
 
 def _with_error(versions: Array) -> Estimate[float]:

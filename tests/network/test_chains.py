@@ -32,7 +32,7 @@ def slow_rotation():
 def test_a_slow_mode_is_in_the_error_bar_of_every_field(duration):
     W, z = slow_rotation(), []
     exact = nrlib.solve_linear(W, 0.3)
-    for seed in range(8, 12):
+    for seed in range(10):
         options = {"duration": duration, "rng": seed, "warn": duration is None}
         result = nrlib.measure(W, 0.3, transfer="linear", **options)
         assert within(result.entropy_production, exact.entropy_production)
@@ -44,12 +44,16 @@ def test_a_slow_mode_is_in_the_error_bar_of_every_field(duration):
 @pytest.mark.parametrize("duration", [None, 1000])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_chaotic_transient_of_thousands_is_outlasted(seed, duration):
-    """It has s near 280, and ends at a fixed point for good."""
+    """It has s near 280, and ends at a fixed point for good.
+
+    There s is 1.4375 ± 0.0007: that of the linearised network, plus the gap between
+    the two on the same noise, by Heun's method over 64,000 time constants.
+    """
     W = nrlib.random_couplings(100, 1.6, rng=217)
     result = nrlib.measure(W, 0.02, duration=duration, rng=seed)
     s = heun(W, 0.02, result.final_state, 0.05, 1500)[0]
-    assert s.stderr < 0.06 and abs(s.mean - 1.446) < 5 * s.stderr
-    assert result.settled and within(result.entropy_production, 1.446)
+    assert s.stderr < 0.06 and abs(s.mean - 1.4375) < 5 * s.stderr
+    assert result.settled and within(result.entropy_production, 1.4375)
     assert result.entropy_production.stderr < (0.07 if duration else 0.015)
 
 

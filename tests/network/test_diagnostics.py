@@ -100,13 +100,16 @@ def test_a_smooth_decay_ends_only_where_it_is_negligible():
     assert 1e-6 < decay[cuts(decay, negligible=1e-3)] < 1e-3
 
 
-def test_a_weighted_mean_and_its_error():
-    weights, mean = 1.3 ** np.arange(12), trial.WeightedMean()
-    for weight, values in zip(weights, 3 + noise(2, 5000), strict=False):
-        mean.add(values, weight)
+@pytest.mark.parametrize("chains, memory", [(1, 0), (8, 0), (8, 3)])
+def test_a_weighted_mean_and_its_error(chains, memory):
+    """With a memory, all windows of one chain share most of their noise."""
+    rng, mean = np.random.default_rng(0), trial.WeightedMean()
+    shared = 3 + memory * rng.standard_normal((chains, 5000))
+    for weight in 1.3 ** np.arange(12):
+        mean.add(shared + rng.standard_normal(shared.shape), weight)
     found = mean.estimate
-    assert found.mean.mean() == pytest.approx(3, abs=0.02)
-    assert np.sqrt(np.mean(found.stderr**2)) == pytest.approx(found.mean.std(), rel=0.1)
+    assert found.mean.mean() == pytest.approx(3, abs=0.05)
+    assert np.median(found.stderr) == pytest.approx(found.mean.std(), rel=0.15)
 
 
 @pytest.mark.parametrize("needed", [0.3, 0.1, 0.03, 1e-3, 1e-6])

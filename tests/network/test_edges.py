@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 import nrlib
 from nrlib import Couplings, couplings_from_edges
@@ -127,7 +128,7 @@ def test_one_column_cannot_be_both_ends():
 def test_a_large_network_is_never_dense():
     N = 20_000
     table = pd.DataFrame({"pre": np.arange(N), "post": (np.arange(N) + 1) % N})
-    nrlib.simulate(weighted(), 0.1, 0.1, dt=0.1)  # compile
+    nrlib.simulate(sparse.eye_array(100), 0.1, 0.1, dt=0.1)  # compile
     tracemalloc.start()
     W = couplings_from_edges(table)
     run = nrlib.simulate((W + W.T).drop([0]) / 4, 0.1, 0.1, dt=0.1, rng=0)

@@ -152,11 +152,11 @@ def test_short_runs_of_large_networks_are_not_biased_by_centring():
     options = {"duration": 100, "dt": 0.05, "transfer": "tanh", "warn": False}
     values = [
         nrlib.measure(W, 1e-3, **options, rng=k).entropy_production.mean
-        for k in range(40)
+        for k in range(100)
     ]
     exact = scheme_entropy_production(W, 0.05)
     # Centring a run on its own mean would cost about 1 / duration.
-    assert abs(np.mean(values) - exact) < 4 * np.std(values) / np.sqrt(40) < 0.3 / 100
+    assert abs(np.mean(values) - exact) < 4 * np.std(values) / np.sqrt(100) < 0.3 / 100
 
 
 @pytest.mark.parametrize("N, J, rtol", [(12, 0.7, 0.03), (150, 0.85, 0.03)])

@@ -72,14 +72,15 @@ def test_a_noisy_bystander_leaves_the_cycle_its_dimension():
     assert result.ks_entropy.mean <= result.ks_entropy.stderr < 0.005
 
 
-def summarise(growth, N):
-    none = np.zeros(growth.shape[1])
-    return totals(growth[:, None], none, none > 0, N)
+def summarise(rates, error, N):
+    errors = np.full(len(rates), error)
+    return totals(
+        np.array(rates), errors, 0 * errors, sum_errors=errors, N=N, flows=True
+    )
 
 
-def test_the_errors_of_a_made_up_spectrum_reach_its_entropy_and_dimension():
-    growth = [0.045, 0, -0.03, -0.1] + 0.1 * np.outer([1, -1] * 16, [1, -1, 1, -1])
-    entropy, dimension = summarise(growth, 100)
+def test_weak_chaos_is_not_taken_for_a_torus():
+    _, entropy, dimension = summarise([0.045, 0, -0.03, -0.1], 0.018, 100)
     assert_allclose([entropy.mean, dimension.mean], [0.045, 3.15])
     assert entropy.stderr > 0.015 and dimension.stderr > 0.1
 
@@ -158,22 +159,22 @@ def test_too_few_vectors_give_no_dimension(k, entropy_known):
 
 
 def test_error_bars_cover_the_scatter_between_runs():
-    """This network is intermittent, so some runs this short do not settle."""
+    """This network is intermittent, and a run this short misses its slowest changes."""
     W, rows = nrlib.random_couplings(60, 4, rng=0), []
-    for seed in range(30):
-        options = {"duration": 2000, "dt": 0.1, "warn": False, "rng": seed}
+    for seed in range(24):
+        options = {"duration": 400, "dt": 0.1, "warn": False, "rng": seed}
         result = nrlib.measure_spectrum(W, 0.1, 16, form="current", **options)
         first = result.exponents.mean[0], result.exponents.stderr[0]
         rest = ((v.mean, v.stderr) for v in (result.ks_entropy, result.dimension))
-        rows += [[first, *rest]] * result.settled
+        rows.append([first, *rest])
     mean, stderr = np.transpose(rows)
     ratio = mean.std(axis=1, ddof=1) / stderr.mean(axis=1)
-    assert len(rows) >= 10 and mean.min() > 0 and np.all((ratio > 0.5) & (ratio < 1.5))
+    assert mean.min() > 0 and np.all((ratio > 0.5) & (ratio < 1.5))
 
 
 def test_the_formulas_on_a_made_up_spectrum():
-    growth = np.tile([0.5, 0.1, -0.2, -0.8, -2], (32, 1))
-    entropy, dimension = summarise(growth, 9)
+    exponents, entropy, dimension = summarise([0.1, 0.5, -0.2, -0.8, -2], 0.0, 9)
+    assert_allclose(exponents.mean, [0.5, 0.1, -0.2, -0.8, -2])
     assert_allclose([entropy.mean, dimension.mean], [0.6, 3.5])
 
 

@@ -19,6 +19,7 @@ from nrlib.network.fast.stepper import FastStepper
 from nrlib.network.inputs import make_model
 from nrlib.network.step import Stepper, advance
 from nrlib.network.step.noise import Noise
+from nrlib.network.step.stepper import SUM_LEAPS, Block
 
 both = pytest.mark.parametrize("accuracy", [None, 0.01], ids=["NumPy", "compiled"])
 forms = pytest.mark.parametrize("form", ["rate", "current"])
@@ -207,9 +208,9 @@ def test_weights_beyond_the_range_of_a_tile_stay_exact():
 def test_leaps_are_counted(accuracy, form):
     """A long step makes this neuron cross the whole range of f on every step."""
     run = start(np.array([[-1e3]]), 0, 50.0, accuracy, 1.0, vectors=1, form=form)
-    block = run.block(20)._replace(sums=np.zeros((2, 11, 1, 1)), batch_steps=10)
-    run.take(block)
-    assert block.sums[1, nrlib.network.step.stepper.SUM_LEAPS] == 10
+    sums, weights = np.zeros((2, 11, 1, 1)), np.ones((10, 1, 1))
+    run.take(Block(*run.inputs(20), sums=sums, weights=weights, batch_steps=10))
+    assert sums[1, SUM_LEAPS] == 10
 
 
 @both

@@ -135,15 +135,18 @@ def _end_step(job: Job, part: Part, step: int) -> None:
 @inline
 def _hand_over(job: Job, part: Part, batch: int) -> None:
     """Move the totals to a batch's sums."""
+    sums, chains, room = job.block.sums, len(job.totals), part.room
     for chain in range(part.first_chain, part.last_chain):
         for strip in range(part.first, part.last):
-            top, sums = strip * WIDTH, job.block.sums[batch, :, chain]
-            for lane in range(min(WIDTH, sums.shape[1] - top)):
-                for k in range(SUMS):
-                    sums[k, top + lane] += job.totals[chain, strip, k, lane]
-                sums[s.LAST_X, top + lane] = job.state[chain, strip, X, lane]
+            at = place_of_totals(job, strip, chain)
+            row = batch * sums.shape[1] * chains + chain
             for k in range(SUMS):
-                put(job.totals, place_of_totals(job, strip, chain), k, 0.0)
+                value = read(job.block.weights, k, strip, room) * get(job.totals, at, k)
+                value = value + read(sums, row + k * chains, strip, room)
+                write(sums, row + k * chains, strip, value, room)
+                put(job.totals, at, k, 0.0)
+            x = get(job.state, place(job, strip, chain), X)
+            write(sums, row + s.LAST_X * chains, strip, x, room)
 
 
 @inline

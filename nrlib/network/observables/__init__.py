@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,10 @@ from ..step import Means, Probe
 Series = dict[str, Array]
 """Values as (batch, chain). One more axis holds a value for each neuron or vector."""
 Estimator = Callable[[Means], Series]
+
+BIAS_SHARE, LOOSEST_RTOL = 0.24, 0.01
+"""The step's bias may take just under a quarter of the tolerance. A looser one than 1%
+would allow steps too long for the square law of their bias."""
 
 
 @dataclass(frozen=True)
@@ -64,13 +68,23 @@ class Observable(ABC):
         """Return the error that is good enough for this value."""
         return self.atol + self.rtol * np.abs(value) + 1e-150
 
-    def shortfall(self, value: Estimate[Any], hope: float = 0) -> float:
-        """Return the factor by which a run with this result is too short.
+    def allowed_bias(self, value: Estimate[Any]) -> Any:
+        """Return the step's share of that, for a value that may yet be smaller."""
+        size = np.maximum(np.abs(value.mean) - value.stderr, np.abs(value.mean) / 4)
+        strict = replace(self, rtol=min(self.rtol, LOOSEST_RTOL))
+        return BIAS_SHARE * strict.tolerance(size)
 
-        The value may turn out to be `hope` standard errors larger than it looks.
+    def shortfall(self, value: Estimate[Any], bias: Any = 0, hope: float = 0) -> float:
+        """Return the factor by which a run with this sampling error is too short.
+
+        The value may turn out `hope` errors larger than it looks. If the bias leaves no
+        room, only the sampling error is held to the tolerance.
         """
-        size = np.maximum(np.abs(value.mean) + hope * value.stderr, 0)
-        return float(np.minimum(np.max(value.stderr / self.tolerance(size)), 1e9) ** 2)
+        size = np.abs(value.mean) + hope * np.hypot(value.stderr, bias)
+        tolerance = self.tolerance(np.maximum(size, 0))
+        taken = np.minimum(bias / tolerance, 1) ** 2
+        error = np.minimum(value.stderr / tolerance, 1e9)
+        return float(np.max(error**2 / np.where(taken < 0.9, 1 - taken, 1)))
 
     def controlled(self, means: Means, x: Array, seconds: float) -> Self | None:
         """Return a version with a control variate, if so many seconds can find one.

@@ -78,7 +78,8 @@ class Growth(Observable):
         shift = np.maximum(*(scheme_error(rates, leak, dt) for leak in leaks))
         if exponents[-1] > rates.real.max() + CHAOTIC * self.unit:
             shift /= 4  # chaos scrambles those modes: at J = 3 a fifth of this is left
-        return {self.name: float(max(leaps, np.max(shift - below / 2)))}
+        bias = float(max(leaps, np.max(shift - below / 2)))
+        return dict.fromkeys([self.name, SUMS], bias)
 
 
 @dataclass(frozen=True)

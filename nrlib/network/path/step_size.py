@@ -77,10 +77,8 @@ def path_excess(stepper: Stepper, duration: float) -> float:
         bias = trial.bias("power")
         return bool(3 * bias.stderr <= max(POWER_BIAS, abs(bias.mean)))
 
-    def spent(trial: Trial) -> bool:
-        return trial.seconds >= 2 / 3 * max(TRIAL_SECONDS, steps * stepper.cost())
-
-    trial = Trial(stepper, log_power, None, known, spent)
+    seconds = 2 / 3 * max(TRIAL_SECONDS, steps * stepper.cost())
+    trial = Trial(stepper, log_power, None, known, seconds)
     try:
         trial.with_one_twin(steps)
     except Overflow:
@@ -92,12 +90,12 @@ def path_excess(stepper: Stepper, duration: float) -> float:
 
 def motion_error(stepper: Stepper) -> float:
     """Return the worst neuron's relative error in a few noiseless steps from here."""
-    paths, model, x = [], stepper.model, stepper.x
+    paths, x = [], stepper.x
     for parts in 1, 2:
-        twin, shape = stepper.twin(parts), (parts * PATH_STEPS, *x.shape)
-        twin.retarget(model)
-        inputs = np.array([model.gain]), model.bias[None]
-        block = Block(np.zeros(shape), *inputs, np.empty((3, *shape)))
+        twin = stepper.twin(parts)
+        twin.retarget(stepper.model)
+        normals, gain, bias = stepper.inputs(parts * PATH_STEPS)
+        block = Block(0 * normals, gain, bias, np.empty((3, *normals.shape)))
         try:
             twin.take(block)
         except Overflow:

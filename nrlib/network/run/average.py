@@ -9,6 +9,8 @@ With a `duration`, steps 2 and 3 are more burn-in, and the average follows them.
 """
 
 import math
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from ..step import Overflow, Stepper
 from . import runaway
 from .batches import Batches
 from .chains import lasting, start_chains
-from .complaints import complaint, unsettled
+from .complaints import complaint, moved_on, unsettled
 from .outcome import Outcome
 from .plan import BATCHES, Plan, steps_for
 from .step_size import Start, choose_step
@@ -52,24 +54,32 @@ def _run(stepper: Stepper, plan: Plan, progress: Progress) -> Outcome:
         stepper, verdict = start.stepper, _lengthen(start, retry < RETRIES, progress)
         if not start.outdated_by(verdict):
             break
+    doubt = moved_on(start, verdict)
+    if not (plan.duration and start.resolved):
+        return _outcome(start, verdict).doubting(doubt)
 
-    burnt_in, doubt = stepper.x, ""
-    if plan.duration and start.resolved:
-        chains = min(stepper.chains, lasting(stepper, plan.duration))
-        longer = verdict.duration / stepper.chains > plan.duration / chains
-        if not (verdict.settled if longer else verdict.together):
-            doubt = f"in the burn-in, {unsettled(verdict)}"
-        if verdict.together:
-            stepper.keep(chains)
-        burn_in = verdict = verdict.without_batches()
-        verdict = _cover(start, plan.duration, progress)
-        verdict = verdict.informed_by(burn_in) if longer else verdict
+    # That was the burn-in. If it is the longer part of a chain, it is the better judge.
+    chains = min(stepper.chains, lasting(stepper, plan.duration))
+    longer = verdict.duration / stepper.chains > plan.duration / chains
+    if not (verdict.settled if longer else verdict.together):
+        doubt = f"in the burn-in, {unsettled(verdict)}"
+    if verdict.together:
+        stepper.keep(chains)
+    mixing: dict[str, Any] = {}
+    if longer:
+        mixing = {"rhat": verdict.rhat, "mixing": verdict.mixing}
+        start = replace(start, plan=replace(start.plan, earlier=verdict.unit_errors()))
+    del verdict  # so that the average can have its memory
+    verdict = replace(_cover(start, plan.duration, progress), **mixing)
+    return _outcome(start, verdict).doubting(doubt)
 
+
+def _outcome(start: Start, verdict: Verdict) -> Outcome:
     settled = start.resolved and verdict.settled
-    converged = settled and all(map(verdict.within, plan.observables))
-    fault = complaint(start, verdict)
-    outcome = Outcome(verdict, stepper, settled, converged, fault, burnt_in, doubt)
-    return outcome.doubting(doubt)
+    converged = settled and all(map(verdict.within, start.plan.observables))
+    return Outcome(
+        verdict, start.stepper, settled, converged, complaint(start, verdict)
+    )
 
 
 def _lengthen(start: Start, may_retry: bool, progress: Progress) -> Verdict:

@@ -36,6 +36,16 @@ def complaint(start: Start, verdict: Verdict) -> str:
     return ""
 
 
+def moved_on(start: Start, verdict: Verdict) -> str:
+    """Return a complaint if the step was last tried in another state, or nothing."""
+    if not start.left_behind_by(verdict):
+        return ""
+    return (
+        "the network keeps moving on to other states, so the step's bias is not known. "
+        "Pass the result's final_state as x0"
+    )
+
+
 def unsettled(verdict: Verdict) -> str:
     """Describe the series that is furthest from having mixed."""
     name = max(verdict.mixing, key=verdict.mixing.__getitem__)

@@ -20,8 +20,6 @@ class Outcome:
     settled: bool
     converged: bool
     complaint: str
-    burnt_in: Array  # the states of all chains, before a `duration` chose among them
-    doubt: str  # what was wrong with them
 
     def doubting(self, complaint: str) -> "Outcome":
         """Return the same run as one not to be trusted, if there is a complaint."""

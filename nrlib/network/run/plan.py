@@ -4,7 +4,9 @@ Work is counted in nominal seconds, from the number of operations. So a seed giv
 result however fast or busy the machine is.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +34,8 @@ class Plan:
     duration: float | None
     max_duration: float | None
     dt: float | None
-    has_floor: bool = True  # False for chains that an earlier run has burnt in
+    earlier: Mapping[str, Any] = field(default_factory=dict)
+    """Each sampling error for a unit of duration, if a run has burnt the chains in."""
 
     def estimator(self, means: Means) -> Estimator:
         """Return the function that gives all the series, fitted to these means."""
@@ -61,7 +64,7 @@ class Plan:
         """Return the fewest steps for each chain."""
         longest = steps_for(stepper, FLOOR_DURATION * stepper.model.tau.max())
         steps = FLOOR * min(1, SMALL / stepper.model.N) ** 0.5 / self.cost(stepper)
-        return min(steps, longest) if self.has_floor else 0
+        return 0 if self.earlier else min(steps, longest)
 
     def limit(self, stepper: Stepper) -> float:
         """Return the most steps for each chain, in the burn-in and in the average."""

@@ -38,7 +38,7 @@ def shortened(step: float, excess: float) -> float:
 class Trial:
     """Each series' bias and value. Both ways to run it take a window at a time.
 
-    They end when the bias is `known` well enough, or the trial's time is `spent`.
+    They end when the bias is `known` well enough, or after so many nominal `seconds`.
     """
 
     def __init__(
@@ -47,47 +47,41 @@ class Trial:
         estimator: Estimator,
         probe: Probe | None,
         known: Callable[["Trial"], bool],
-        spent: Callable[["Trial"], bool],
+        seconds: float,
     ) -> None:
-        self.stepper, self.dt, self.parted = stepper, stepper.dt, False
+        self.stepper, self.dt = stepper, stepper.dt
         self._estimator, self._probe = estimator, probe
-        self._known, self._spent = known, spent
+        self._known, self._budget = known, seconds
         self._shortest = max(2, round(stepper.model.tau.min() / stepper.dt / 2))
         self._forget()
 
     def _forget(self) -> None:
-        self.steps, self.seconds = 0, 0.0
+        self._seconds = 0.0
         self._biases: dict[str, WeightedMean] = defaultdict(WeightedMean)
         self._values: dict[str, WeightedMean] = defaultdict(WeightedMean)
 
     def with_one_twin(self, life: float) -> None:
         """Keep one twin for at least so many steps, of which a third do not count.
 
-        That shows a bias which a slow mode builds up. But if chaos parts the two, their
-        gap may be nothing but noise, and then only new twins can tell.
+        That shows a bias which a slow mode builds up. But once the two have parted, by
+        a hop between states or by chaos, their gap may be nothing but noise. If it has
+        shown nothing by the end, only new twins can tell.
         """
         twin, age = self.stepper.twin(2), max(2, int(life / 3))
         parted_at = age if self._compare(twin, age)[0] else 0
-        while True:
+        while age < life or self._samples < (6 if parted_at else 4) or not self._done:
             window = max(self._shortest, age // 4)
             distant, *found = self._compare(twin, window)
             self._count(window, *found)
             age += window
             parted_at = parted_at or age * distant
-            if age < life or self._samples < (6 if parted_at else 4):
-                continue
-            if self._known(self):
-                return
-            if parted_at:
-                self.parted = True
-                return self.with_new_twins(parted_at // 4)
-            if self._spent(self):
-                return
+        if parted_at and not self._known(self):
+            self.with_new_twins(parted_at // 4)
 
     def with_new_twins(self, window: int) -> None:
         """Start afresh, with a new twin for each window. Shorten any that part."""
         self._forget()
-        while self._samples < 8 or not (self._known(self) or self._spent(self)):
+        while self._samples < 8 or not self._done:
             window = max(self._shortest, window)
             distant, *found = self._compare(self.stepper.twin(2), window)
             if distant and window > self._shortest:
@@ -99,7 +93,7 @@ class Trial:
         """Advance both. Say whether they have parted, and give the series of each."""
         coarse = advance(self.stepper, steps, 1, self._probe)
         fine = advance(twin, 2 * steps, 1, self._probe)
-        self.seconds += WINDOW_SECONDS + steps * self.stepper.cost()
+        self._seconds += WINDOW_SECONDS + steps * self.stepper.cost()
         gap = np.mean((self.stepper.force - twin.force) ** 2)
         distant = bool(gap > DISTANT**2 * coarse.force_square.mean())
         return distant, self._estimator(coarse), self._estimator(fine)
@@ -108,25 +102,29 @@ class Trial:
         for name, values in fine.items():
             self._biases[name].add(RICHARDSON * (coarse[name] - values)[0], steps)
             self._values[name].add(values[0], steps)
-        self.steps += steps
 
     def bias(self, name: str) -> Estimate[Any]:
         """Return the step's bias in a series."""
         return self._biases[name].estimate
+
+    def bounds(self) -> Series:
+        """Return each bias with a margin of one error, or two if time ran out first."""
+        margin = 1 if self._known(self) else 2
+        found = {name: self.bias(name) for name in self._biases}
+        return {k: np.abs(b.mean) + margin * b.stderr for k, b in found.items()}
+
+    def curvature(self, name: str) -> Estimate[Any]:
+        """Return a bias over the square of the step."""
+        bias = self.bias(name)
+        return Estimate(bias.mean / self.dt**2, bias.stderr / self.dt**2)
 
     def value(self, name: str) -> Estimate[Any]:
         """Return the mean of a series."""
         return self._values[name].estimate
 
     @property
-    def names(self) -> list[str]:
-        """Those of the series."""
-        return list(self._biases)
-
-    @property
-    def duration(self) -> float:
-        """The time that has counted, over all chains."""
-        return self.steps * self.dt * self.stepper.chains
+    def _done(self) -> bool:
+        return self._seconds >= self._budget or self._known(self)
 
     @property
     def _samples(self) -> float:
@@ -134,28 +132,34 @@ class Trial:
 
 
 class WeightedMean:
-    """A running mean of independent values with unequal weights, and its error."""
+    """A running mean over unequal windows of several chains, with its error."""
 
     def __init__(self) -> None:
         self._sums: Any = 0.0
         self._weight, self._square = 0.0, 0.0
 
     def add(self, values: Array, weight: float) -> None:
-        """Add the values along the first axis, each with this weight."""
-        total, squares = values.sum(axis=0), np.sum(values**2, axis=0)
-        self._sums += weight * np.array([total, weight * total, weight * squares])
-        self._weight += weight * len(values)
-        self._square += weight**2 * len(values)
+        """Add a window, whose `values` have a row for each chain."""
+        self._sums += weight * np.array([values, weight * values, weight * values**2])
+        self._weight += weight
+        self._square += weight**2
 
     @property
     def count(self) -> float:
-        """The number of equal values that these are worth."""
-        return self._weight**2 / self._square
+        """The number of equal windows that these are worth, over all chains."""
+        return self._sums.shape[1] * self._weight**2 / self._square
 
     @property
     def estimate(self) -> Estimate[Any]:
-        """The mean, with its standard error."""
-        total, weighted, squares = self._sums
-        mean = total / self._weight
-        scatter = np.abs(squares - 2 * mean * weighted + mean**2 * self._square)
-        return Estimate(mean, np.sqrt(scatter / self._square / max(self.count - 1, 1)))
+        """The error is that between windows, or between chains if that is larger.
+
+        A slow mode makes the windows of one chain alike.
+        """
+        by_chain = self._sums[0] / self._weight
+        mean, (weighted, squares) = by_chain.mean(axis=0), self._sums[1:].mean(axis=1)
+        windows = np.abs((squares - 2 * mean * weighted) / self._square + mean**2)
+        variance = np.maximum(
+            windows / max(self.count - 1, 1),
+            by_chain.var(axis=0) / max(len(by_chain) - 1, 1),
+        )
+        return Estimate(mean, np.sqrt(variance))

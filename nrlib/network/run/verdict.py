@@ -1,8 +1,8 @@
 """Judge a run: where its transient ends, its error bars, and what it still lacks."""
 
-import copy
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from .batches import Batches
 from .diagnostics import LARGEST_RHAT, SAMPLES_A_CHAIN, growth_factor, transient_length
 from .plan import Plan
 
+LATEST_TRANSIENT = 0.6
+"""A transient that takes up more of a run than this may not have ended."""
 APART = 1.5
 """Chains with an R-hat above this are in different states, and not merely slow."""
 AT_REST = 1e-4
@@ -56,18 +58,16 @@ class Verdict:
             Estimate(mean, error) if mean.ndim else Estimate(float(mean), float(error))
         )
 
-    def without_batches(self) -> "Verdict":
-        """Return the conclusions alone, which take little memory."""
-        return replace(self, means=copy.deepcopy(self.means[:0]), series={})
+    def unit_errors(self) -> dict[str, Any]:
+        """Return each sampling error for a unit of duration."""
+        root = math.sqrt(self.duration)
+        return {name: error * root for name, error in self.sampling.items()}
 
-    def informed_by(self, longer: "Verdict") -> "Verdict":
-        """Let a longer run of the same chains say whether they mix, and how slowly."""
-        scale = math.sqrt(longer.duration / self.duration)
-        sampling = {
-            name: np.maximum(error, scale * longer.sampling[name])
-            for name, error in self.sampling.items()
-        }
-        return replace(self, rhat=longer.rhat, mixing=longer.mixing, sampling=sampling)
+    def precision(self, observable: Observable) -> Any:
+        """Return an observable's tolerance, or its sampling error if that is larger."""
+        name = observable.name
+        tolerance = observable.tolerance(self.estimate(name).mean)
+        return np.maximum(tolerance, self.sampling[name])
 
     def within(self, observable: Observable) -> bool:
         """Say whether an observable's error is within its tolerance."""
@@ -75,16 +75,10 @@ class Verdict:
         return bool(np.all(value.stderr <= observable.tolerance(value.mean)))
 
     def shortfall(self, observable: Observable, hope: float = 0) -> float:
-        """Return the factor by which the run must grow to meet a tolerance.
-
-        The value may turn out `hope` errors larger. If the bias leaves no room, only
-        the sampling error is held to the tolerance.
-        """
-        name, value = observable.name, self.estimate(observable.name)
-        tolerance = observable.tolerance(np.abs(value.mean) + hope * value.stderr)
-        taken = np.minimum(self.bias[name] / tolerance, 1) ** 2
-        error = np.minimum(self.sampling[name] / tolerance, 1e9)
-        return float(np.max(error**2 / np.where(taken < 0.9, 1 - taken, 1)))
+        """Return the factor by which the run must grow to meet a tolerance."""
+        name = observable.name
+        value = Estimate(self.estimate(name).mean, self.sampling[name])
+        return observable.shortfall(value, self.bias[name], hope)
 
 
 def transient(means: Means, stepper: Stepper, plan: Plan) -> int:
@@ -97,7 +91,9 @@ def transient(means: Means, stepper: Stepper, plan: Plan) -> int:
         return len(means)
     rest = 0 if stepper.model.sigma.all() else AT_REST * np.mean(stepper.x0**2)
     cut = transient_length(moment, rest + stepper.rounding * moment[-1].mean())
-    if cut > 0.6 * len(means):  # there is nothing yet to fit an estimator to
+    if cut > LATEST_TRANSIENT * len(
+        means
+    ):  # there is nothing yet to fit an estimator to
         return cut
     series = plan.estimator(means[len(means) // 2 :])(means)
     small = _negligible(series, stepper, plan)
@@ -133,7 +129,23 @@ def judge(
         sampling[name] = np.hypot(_error(name, values, plan), unseen.get(name, 0))
         of_step = np.maximum(step_bias.get(name, 0), evident.get(name, 0))
         bias[name] = of_step + _rounding(name, values, stepper, plan)
+    sampling = _no_sharper(sampling, plan.earlier, duration)
     return Verdict(means, series, duration, drifting, rhat, mixing, sampling, bias)
+
+
+def _no_sharper(
+    errors: dict[str, Any], earlier: Mapping[str, Any], duration: float
+) -> dict[str, Any]:
+    """Raise each error to what a longer run implies, which saw slower changes.
+
+    A series that it lacked is raised by the same factor as its first one.
+    """
+    if not earlier:
+        return errors
+    least = {name: error / math.sqrt(duration) for name, error in earlier.items()}
+    first = next(iter(least))
+    factor = least[first] / errors[first] if errors[first] else 1
+    return {k: np.maximum(v, least.get(k, factor * v)) for k, v in errors.items()}
 
 
 def _error(name: str, values: Array, plan: Plan) -> Array:

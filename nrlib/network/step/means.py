@@ -50,14 +50,15 @@ def advance(
     sums = np.zeros((batches, s.LAST_X + 1, *first.shape))
     logs = np.zeros((batches, chains, stepper.tangents.columns))
     probed = np.zeros((batches, chains, 1 if probe else 0))
+    weights = _weights(stepper) * (stepper.every / steps)
     while done < steps * batches:
         batch, earlier = divmod(done, steps)
         count = min(_steps_at_once(stepper), steps * batches - done)
         if stepper.vectors or probe:  # these are added up here, a batch at a time
             count = min(count, steps - earlier)
         samples = np.empty((3, count, *first.shape)) if probe else s.NOTHING
-        block = stepper.block(count)._replace(
-            samples=samples, sums=sums[batch:], batch_steps=steps, earlier_steps=earlier
+        block = Block(
+            *stepper.inputs(count), samples, sums[batch:], weights, steps, earlier
         )
         if not stepper.vectors:
             stepper.take(block)
@@ -71,6 +72,16 @@ def advance(
         done += count
         del block, samples  # so that the next ones can have their memory
     return _means(stepper, steps, first, sums, logs, probed)
+
+
+def _weights(stepper: Stepper) -> Array:
+    """Return the factors that turn what a step adds up into the units of `Means`."""
+    model, leak = stepper.model, 1 / stepper.model.tau
+    weights = np.ones((s.SUMS, 1, model.N))
+    weights[s.SUM_PULL] = weights[s.SUM_X_PULL] = leak
+    weights[s.SUM_PULL_PULL], weights[s.SUM_LEAPS] = leak**2, 1 / stepper.dt
+    weights[s.SUM_BEND] = 2 * (leak / np.where(model.sigma, model.sigma, np.inf)) ** 2
+    return weights
 
 
 def _steps_at_once(stepper: Stepper) -> int:
@@ -95,15 +106,9 @@ def _take_and_rescale(stepper: Stepper, block: Block) -> Array | None:
 def _means(
     stepper: Stepper, steps: int, first: Array, sums: Array, logs: Array, probed: Array
 ) -> Means:
-    model, duration, share = stepper.model, steps * stepper.dt, stepper.every / steps
-    ends, leak = sums[:, s.LAST_X], 1 / model.tau
-    starts = np.concatenate([first[None], ends[:-1]])
-    rise = (ends - starts) / duration
-    weights = np.full((s.SUMS, 1, model.N), share)
-    weights[[s.SUM_PULL, s.SUM_X_PULL]] *= leak
-    weights[s.SUM_PULL_PULL] *= leak**2
-    weights[s.SUM_BEND] *= 2 * (leak / np.where(model.sigma, model.sigma, np.inf)) ** 2
-    sums[:, : s.SUMS] *= weights
+    duration, ends = steps * stepper.dt, sums[:, s.LAST_X]
+    change = np.diff(ends, axis=0, prepend=first[None])
+    rise = change / duration
     return Means(
         x=sums[:, s.SUM_X],
         force=sums[:, s.SUM_PULL],
@@ -113,10 +118,10 @@ def _means(
         drive=sums[:, s.SUM_DRIVE],
         drive_square=sums[:, s.SUM_DRIVE_DRIVE],
         rise=rise,
-        square_rise=rise * (starts + ends) / 2,
+        square_rise=rise * (ends - change / 2),
         second_moment=sums[:, s.SUM_XX].mean(axis=2),
         bend=sums[:, s.SUM_BEND].mean(axis=2),
-        leaps=sums[:, s.SUM_LEAPS, :, : None if stepper.vectors else 0] / stepper.dt,
+        leaps=sums[:, s.SUM_LEAPS, :, : None if stepper.vectors else 0],
         growth=logs / duration,
-        probe=probed * share,
+        probe=probed * (stepper.every / steps),
     )

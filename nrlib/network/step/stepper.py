@@ -55,6 +55,7 @@ class Block(NamedTuple):
     biases: Array  # likewise, for each neuron
     samples: Array = NOTHING  # [kind, step, chain, neuron]: x, the pull and f'
     sums: Array = NOTHING
+    weights: Array = np.empty((0, 0, 0))  # [quantity, 1, neuron]: of a step in its sum
     batch_steps: int = 1
     earlier_steps: int = 0  # of the first batch, taken before this block
 
@@ -164,10 +165,10 @@ class Stepper:
         rows = (chains or self.chains) * (1 + self.vectors)
         return 1e-4 + 1e-7 * rows * self.model.W.size
 
-    def block(self, steps: int) -> Block:
-        """Return the next steps, with the model's constant inputs."""
+    def inputs(self, steps: int) -> tuple[Array, Array, Array]:
+        """Return the normals of the next steps, and the model's gain and bias."""
         normals, model = self.noise.draw(self.taken, steps), self.model
-        return Block(normals, np.array([model.gain]), model.bias[None])
+        return normals, np.array([model.gain]), model.bias[None]
 
     def take(self, block: Block) -> None:
         """Take a block of steps. Raise `Overflow` if the state passes the ceiling."""
@@ -204,8 +205,9 @@ class Stepper:
                 block.samples[:, step] = now, pull, new.slope
             if block.sums.size and (taken + 1) % self.every == 0:
                 sums = block.sums[taken // block.batch_steps]
-                sums[:SUM_DRIVE] += now, now**2, pull, pull**2, now * pull, new.slope
-                sums[SUM_DRIVE:LAST_X] += new.drive, new.drive**2, bend, leaps
+                moments = now, now**2, pull, pull**2, now * pull
+                others = new.slope, new.drive, new.drive**2, bend, leaps
+                sums[:SUMS] += block.weights * np.array([*moments, *others])
                 sums[LAST_X] = now
 
 
