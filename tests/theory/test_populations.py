@@ -174,9 +174,58 @@ def test_activity_that_runs_away_is_refused(options):
 
 
 def test_a_start_on_the_border_falls_to_one_side():
-    state = solve_populations(1.5, 0.3, mu=2.5, initial_mean=0)
-    assert state.stable
-    assert_allclose(abs(state.mean), ROWS[0]["mean"], rtol=1e-5)
+    with pytest.warns(RuntimeWarning, match="not the only one"):
+        state = solve_populations(1.5, 0.3, mu=2.5, initial_mean=0)
+    assert state.stable and state.on_border
+    assert_allclose(state.mean, ROWS[0]["mean"], rtol=1e-5)
+
+
+@pytest.mark.parametrize("strength", [1.02, 3])
+def test_two_equal_rivals_end_with_a_winner(strength):
+    """By symmetry, each is one population that excites itself with that strength."""
+    mu = [[0, -strength], [-strength, 0]]
+    alone = solve_populations(0.2 * 2**0.5, 0.1, mu=strength).mean[0]
+    with pytest.warns(RuntimeWarning, match="not the only one"):
+        tied = solve_populations(0.2, 0.1, mu=mu)
+    assert tied.stable and tied.converged and tied.on_border
+    assert_allclose(tied.mean, [alone, -alone], rtol=1e-5)
+    ahead = solve_populations(0.2, 0.1, mu=mu, initial_mean=[0.5, 0.5001])
+    assert_allclose(ahead.mean, [-alone, alone], rtol=1e-5)
+
+
+@pytest.mark.parametrize("P", [3, 5])
+def test_of_several_equal_rivals_one_takes_all(P):
+    mu = -3 * (1 - np.eye(P))
+    state = solve_populations(0.1, 0.01, mu=mu, bias=1, transfer="relu", warn=False)
+    assert state.stable and state.converged and state.on_border
+    assert_allclose(np.sort(state.mean), np.eye(P)[-1], atol=1e-6)
+
+
+def test_weak_rivals_stay_equal():
+    state = solve_populations(0.2, 0.1, mu=[[0, -0.9], [-0.9, 0]])
+    assert not state.on_border and np.abs(state.mean).max() < 1e-6
+
+
+@pytest.mark.parametrize("J", [1.4, 1.405, 1.41, 1.414, 1.415, 1.42])
+def test_a_balanced_network_is_solved_through_its_onset(J):
+    """With so little noise it is close to the fixed point, whose input is Gaussian."""
+    K = 5000**0.5
+
+    def equations(point):
+        mean, spread = point
+        z = mean / spread
+        rate = mean * stats.norm.cdf(z) + spread * stats.norm.pdf(z)
+        square = mean * rate + spread**2 * stats.norm.cdf(z)
+        return mean - K * (1 - rate), spread**2 - J**2 * square
+
+    mean, spread = optimize.root(equations, [0, 2.5], tol=1e-13).x
+    state = solve_populations(J, 1e-3, mu=-K, bias=K, transfer="relu", form="current")
+    assert state.stable and state.converged
+    assert_allclose(
+        [*state.mean, *state.second_moment], [mean, mean**2 + spread**2], 1e-3, 1e-4
+    )
+    exponent = J * stats.norm.cdf(mean / spread) ** 0.5 - 1
+    assert abs(state.lyapunov_exponent - exponent) < 1.5e-3
 
 
 def test_the_result_is_frozen_and_can_be_pickled():

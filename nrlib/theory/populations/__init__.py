@@ -28,6 +28,10 @@ COMPLAINTS = {
     "too jagged for these inputs, or the state is too close to an instability",
 }
 """By what is known of the state's stability."""
+ON_BORDER = (
+    "this state is not the only one: initial_mean lies on the border between it and "
+    "another, and a network may go either way. Choose a side with initial_mean"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +57,10 @@ class PopulationState(Result):
     converged
         Whether two resolutions agreed to the stated accuracy, and `stable` could be
         checked in full.
+    on_border
+        Whether `initial_mean` lay on the border between states, as for two equal
+        populations that inhibit each other. Then this is not the only state, and a
+        network may well go to another. False does not rule out other states.
     """
 
     J: Array
@@ -72,6 +80,7 @@ class PopulationState(Result):
     lyapunov_exponent: float
     stable: bool
     converged: bool
+    on_border: bool
     _lags: Lags = field(repr=False)
     _decaying: Array = field(repr=False)
 
@@ -130,7 +139,7 @@ def solve_populations(
         The value at which a population's neurons start. If there are several states,
         this chooses among them. Near the border of two, a network may go either way.
     warn
-        Set this to False if you read `stable` and `converged` yourself.
+        Set this to False if you read `stable`, `converged` and `on_border` yourself.
 
     Raises
     ------
@@ -188,6 +197,10 @@ def solve_populations(
         coarse, step = fine, settle.NEWTON
     if warn and not (stable and converged):
         warnings.warn(COMPLAINTS[stable], ConvergenceWarning, stacklevel=2)
+    border, mean = course.border, fine["mean"]
+    on_border = border is not None and border.distance(mean) > 100 * RTOL
+    if warn and on_border:
+        warnings.warn(ON_BORDER, RuntimeWarning, stacklevel=2)
     return PopulationState(
         **{name: getattr(circuit, name) for name in Circuit._fields[:-2]},
         transfer=transfer,
@@ -197,6 +210,7 @@ def solve_populations(
         heat_rate=circuit.sigma**2 / 2 * fine["entropy_production"],
         stable=stable is not False,
         converged=converged and stable is not None,
+        on_border=on_border,
         _lags=equations.lags,
         _decaying=moments[:, DYNAMIC],
     )

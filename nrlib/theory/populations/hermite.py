@@ -165,9 +165,11 @@ def _tail(
     # Each term of <f'' f> is nearly minus that of <f' f'>, and only their sum is flat.
     bend = (left[2] + left[3]) * flat - well
     series = np.array([variance * well / powers, left[1] * flat, bend, well])
-    dynamic = np.maximum(dynamic, 0)
+    # Polynomials undershoot a tail, so the rise has to pass smoothly through zero.
+    dynamic = np.maximum(dynamic, -frozen / 2)
     with np.errstate(divide="ignore", over="ignore"):
-        near = np.exp(np.outer(powers, np.log1p((dynamic - dynamic[0]) / variance)))
-        gap = -np.expm1(-np.outer(powers, np.log1p(dynamic / (frozen + 1e-300))))
+        higher = np.log1p((np.maximum(dynamic, 0) - dynamic[0]) / variance)
+        apart = np.abs(np.log1p(dynamic / (frozen + 1e-300)))
+        rise = np.exp(np.outer(powers, higher)) * -np.expm1(-np.outer(powers, apart))
         far = np.exp(powers * np.log1p(-(variance - frozen) / variance))
-    return series @ far, series @ (near * gap)
+    return series @ far, series @ rise * np.sign(dynamic)

@@ -18,8 +18,9 @@ from .ringing import dies_down
 
 DURATION, MOST_STEPS = 60, 600
 """The relaxation is followed for this many of the longest time constant, or steps."""
-NUDGE = 1e-7
-"""This stands for the fluctuations that push a network off an unstable balance."""
+NUDGE, PUSH = 1e-7, 0.1
+"""As shares of the moments. A state within the first of an unstable one is on it, and
+gets a push of the second. Its growth may be too slow to see, so all get the nudge."""
 SWING = 0.01
 """Moments that move by less than this share of their size are nearly at rest."""
 NEWTON, MOST_ITERATIONS = 1e12, 400
@@ -32,20 +33,62 @@ RUNAWAY = 1e12
 """Activity has run away when its square is this many times that of the inputs."""
 
 
+class Border(NamedTuple):
+    """The means near an unstable state, and the form that measures the way from it."""
+
+    mean: Array
+    across: Array
+
+    def distance(self, mean: Array) -> float:
+        """Return how far these means lie to one side, relative to their size."""
+        return abs(float(self.across @ (mean - self.mean)))
+
+
 class Course(NamedTuple):
     """Where the relaxation has led."""
 
     moments: Array  # at its end, or averaged over its last swings
     damping: float  # the rate at which those die down; infinite if there are none
     settling: bool  # whether they clearly do
+    border: Border | None = None  # the first that it was pushed off, from right on it
 
 
 def follow(equations: Equations, initial_mean: Array) -> Course:
-    """Integrate the relaxation from a state in which all neurons are alike."""
+    """Relax from a state in which all neurons are alike, and past any unstable one.
+
+    A start on the border between two states leads to an unstable one between them. A
+    network's fluctuations would push it off, along the mode that grows.
+    """
+    start, border = np.zeros_like(equations.noise), None
+    start[:, MEAN] = initial_mean
+    for _ in range(len(start) + 1):
+        course = _relax(equations, start, initial_mean)
+        moments, scale = course.moments, _scale(equations, course.moments)
+        at, size = equations.evaluate(moments), scale.ravel()
+        growth = (
+            equations.jacobian(at) * (size / size[:, None]) / equations.tau[:, None]
+        )
+        rates, lefts, modes = linalg.eig(growth, left=True)
+        k = rates.real.argmax()
+        if not course.settling or rates[k].real <= 0 or rates[k].imag:
+            break
+        mode = modes[:, k].real / np.abs(modes[:, k]).max()
+        left = lefts[:, k].real / (lefts[:, k].real @ mode) / size
+        distance = left @ (at.residual.ravel() / equations.tau) / rates[k].real
+        if abs(distance) > PUSH:  # it is leaving by itself
+            break
+        mode = mode.reshape(scale.shape)
+        if abs(distance) < NUDGE:  # then the first mean that it moves goes up
+            distance = mode[np.argmax(np.abs(mode[:, MEAN]) > 1e-3), MEAN]
+            across = left.reshape(scale.shape)[:, MEAN]
+            border = border or Border(moments[:, MEAN], across)
+        start = moments + math.copysign(PUSH, distance) * mode * scale
+    return course._replace(border=border)
+
+
+def _relax(equations: Equations, start: Array, initial_mean: Array) -> Course:
     from scipy.integrate import LSODA
 
-    start = np.zeros_like(equations.noise)
-    start[:, MEAN] = initial_mean + NUDGE
     tau, shape = equations.tau, start.shape
     spread = np.sqrt(equations.noise[:, MOVING])
     solver = LSODA(
@@ -92,6 +135,9 @@ def converge(
     `attracting` the means would circle it, so they take shortened Newton steps.
     """
     moments = moments.copy()
+    moments[:, MEAN] += (
+        NUDGE * _scale(equations, moments)[:, MEAN] / np.arange(1, len(moments) + 1)
+    )
     moments[:, DYNAMIC] = np.maximum(moments, equations.noise)[:, DYNAMIC]
     start, masses = moments[:, MEAN], equations.tau / equations.tau.max()
     masses.reshape(moments.shape)[:, MEAN] *= attracting
