@@ -92,8 +92,8 @@ class StationaryState(Result):
 
         It is :math:`\sqrt{1 - E_0} - 1`, with :math:`E_0` the lowest eigenvalue of
         :math:`-d^2/d\tau^2 + 1 - J^2 \langle f'(\eta(0)) f'(\eta(\tau)) \rangle`.
-        Shooting takes about 10 ms a point, and 0.2 s at :math:`J = 100`. The state
-        may hold up to 100,000 points.
+        Shooting takes under a millisecond a point on a grid. The state may hold
+        up to 100,000 points.
 
         Examples
         --------

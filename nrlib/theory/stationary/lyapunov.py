@@ -4,24 +4,28 @@ The state solves psi'' = (kappa^2 - well) psi in the lag, is even, has no node a
 decays as exp(-kappa lag). Then (1 + lambda)^2 = gain^2 + kappa^2.
 """
 
+import functools
+import math
+
 import numpy as np
 
 from ..._checks import Array
 from ..._jit import jit
-from .._quadrature import Pieces
+from .._quadrature import Pieces, gauss
 from .orbit import Orbit
 
-_CELLS = 40  # to each of the orbit's pieces
+_CELLS = Pieces(np.linspace(0, 1, 41), 2)
+"""How each of the orbit's pieces is cut up."""
 
 
 @jit()
-def _binds_deeper(kappa: float, lag: Array, depth: Array) -> bool:
-    """Say whether the ground state decays faster than exp(-kappa lag).
+def _slope_at_zero(kappa: float, lag: Array, depth: Array) -> float:
+    """Return psi'/psi at lag 0, or infinity if psi has a node.
 
-    Start from that decay, outside the well, and carry psi'/psi back to lag 0 with
+    Start from exp(-kappa lag), outside the well, and carry psi'/psi back with
     fourth-order Magnus steps. `lag` and `depth` hold the shares of each cell's two
-    Gauss points in the integrals of 1 and of the well. A node on the way, or a
-    positive slope at the end, means that kappa is too small.
+    Gauss points in the integrals of 1 and of the well. A positive result means that
+    kappa is too small.
     """
     slope = -kappa
     for i in range(len(lag) - 1, -1, -1):
@@ -34,24 +38,32 @@ def _binds_deeper(kappa: float, lag: Array, depth: Array) -> bool:
         factor = (np.tanh(phase) if square > 0 else np.tan(phase)) / phase
         psi = 1 - factor * (twist + length * slope)
         if psi <= 0:
-            return True
+            return np.inf
         slope = (slope - factor * (force - twist * slope)) / psi
-    return slope > 0
+    return slope
+
+
+@functools.cache
+def _to_cells(order: int) -> Array:
+    """Return the map from a piece's values to each Gauss point's share of their sum."""
+    return gauss(order).interpolate(_CELLS.nodes).T * _CELLS.weights
 
 
 def largest_exponent(orbit: Orbit) -> float:
-    """Return lambda, by bisection for kappa."""
-    edges = orbit.pieces.edges
-    cuts = np.linspace(edges[:-1], edges[1:], _CELLS, endpoint=False).T
-    cells = Pieces(np.append(cuts, edges[-1]), 2)
-    lag = (cells.weights * orbit.pace(cells.nodes)).reshape(-1, 2)
-    depth = lag * orbit.well(cells.nodes).reshape(-1, 2)
+    """Return lambda, by Brent's method for kappa."""
+    from scipy.optimize import brentq
+
+    widths = np.diff(orbit.pieces.edges)[:, None]
+    rows = np.reshape([orbit.pace, orbit.pace * orbit.well], (2, len(widths), -1))
+    lag, depth = (widths * rows @ _to_cells(rows.shape[2])).reshape(2, -1, 2)
     # No well binds more tightly than a delta function of the same area.
-    low, high = 0.0, 2 * np.abs(depth).sum()
-    while high - low > 1e-13 * high:
-        kappa = (low + high) / 2
-        low, high = (kappa, high) if _binds_deeper(kappa, lag, depth) else (low, kappa)
-        if high < 1e-13 * orbit.gain * orbit.final_rate:  # too small to matter
-            break
+    kappa, high = 0.0, 2 * np.abs(depth).sum()
+
+    def miss(kappa: float) -> float:
+        return math.atan2(_slope_at_zero(kappa, lag, depth), high)
+
+    negligible = 1e-13 * orbit.gain * orbit.final_rate + 1e-300
+    if high > negligible and miss(0.0) > 0:
+        kappa = brentq(miss, 0, high, xtol=negligible, rtol=1e-13, maxiter=1000)
     # This is sqrt(gain^2 + kappa^2) - 1, in a form that keeps its digits near 0.
-    return (high**2 - orbit.final_rate**2) / (1 + np.hypot(orbit.gain, high))
+    return (kappa**2 - orbit.final_rate**2) / (1 + np.hypot(orbit.gain, kappa))

@@ -9,6 +9,9 @@ By Price's theorem V'' is the well less a constant, so V is a double integral of
 The particle has zero energy, and so decays at the rate -C'/C = sqrt(-2 V) / C.
 """
 
+import functools
+import math
+
 import numpy as np
 
 from ..._checks import Array
@@ -19,29 +22,42 @@ _END = 14.0  # beyond this y the well is below 1e-11 of its scale
 _MAX_VARIANCE = 1e14
 
 
-def _slope_covariance(
-    transfer: Sigmoid, spread: float, angles: Array
-) -> tuple[float, Array]:
-    """Return <f'> and Cov[f', f'] for Gaussians with correlation cos(angle).
+class _Slopes:
+    """Averages of f' at two Gaussians, whose spread is from half the `widest` up to it.
 
-    In polar coordinates the two are spread r sin(a) and spread r sin(angle - a).
-    All fine structure then lies near r = 0 and a = 0, where the pieces crowd.
+    If they correlate by cos(angle), they are h sin(a) and h sin(angle - a) in polar
+    coordinates. All fine structure then lies near h = 0 and a = 0, where the pieces
+    crowd. Only the weight of each h depends on the spread, so a is averaged out once.
     """
-    finest = 1 / (1 + spread)
-    radius, turn = Pieces(doubling(finest, 9.0), 12), Pieces(doubling(finest, 1.0), 12)
-    h = spread * radius.nodes
-    gauss = radius.weights * np.exp(-(radius.nodes**2) / 2)
-    # A slope close to 1 would lose its variation to rounding; 1 - slope varies alike.
-    f = transfer.deficit if spread < 1 else transfer.slope
-    mean = gauss @ f(h) / gauss.sum()
 
-    def sector(angle: float) -> float:
-        a = angle / 2 * turn.nodes[:, None]
-        product = (f(h * np.sin(a)) - mean) * (f(h * np.sin(angle - a)) - mean)
-        return angle / np.pi * (turn.weights @ product @ (gauss * radius.nodes))
+    def __init__(self, transfer: Sigmoid, widest: float) -> None:
+        finest = 1 / (1 + widest)
+        self.angles = Pieces(doubling(finest / 2, np.pi / 2), 14)
+        self._radius = Pieces(widest * doubling(finest / 2, 9.0), 12)
+        turn, h = Pieces(doubling(finest, 1.0), 12), self._radius.nodes
+        # A slope near 1 would lose its variation to rounding. 1 - slope varies alike.
+        f = transfer.deficit if widest <= 1 else transfer.slope
 
-    covariance = np.array([sector(angle) + sector(np.pi - angle) for angle in angles])
-    return gauss @ transfer.slope(h) / gauss.sum(), covariance
+        def sector(angle: float) -> Array:
+            a = angle / 2 * turn.nodes[:, None]
+            product = f(h * np.sin(a)) * f(h * np.sin(angle - a))
+            return angle / np.pi * turn.weights @ product
+
+        self._slope, self._varying = transfer.slope(h), f(h)
+        self._pairs = np.array(
+            [sector(a) + sector(np.pi - a) for a in self.angles.nodes]
+        )
+
+    def at(self, spread: float) -> tuple[float, Array]:
+        """Return <f'>, and Cov[f', f'] at each of the `angles`."""
+        r = self._radius.nodes / spread
+        gauss = self._radius.weights / spread * np.exp(-(r**2) / 2)
+        mean, level = gauss @ self._slope, gauss @ self._varying
+        pairs = self._pairs @ (gauss * r) / (gauss @ r)
+        return mean / gauss.sum(), pairs - (level / gauss.sum()) ** 2
+
+
+_slopes = functools.lru_cache(maxsize=128)(_Slopes)
 
 
 class Orbit:
@@ -52,6 +68,7 @@ class Orbit:
     gain : J <f'>.
     final_rate : the rate of decay at long lags, sqrt(1 - gain^2).
     pieces : nodes in y that resolve the orbit.
+    well, pace : J^2 Cov[f', f'] and d(lag)/dy at those nodes.
     """
 
     def __init__(self, transfer: Sigmoid, J: float, sigma: float, C0: float) -> None:
@@ -64,9 +81,12 @@ class Orbit:
             finest = min(finest, self._tabulate_well(transfer))
         edges = np.append(doubling(finest, 1.0), np.arange(2, _END + 1))
         self.pieces = Pieces(edges, 16)
+        self.well = self._well_at(self.pieces.nodes)
         self._growth = self._integrate_well()
         self.final_rate = float(self.rate(np.array(_END)))
-        self._lags = self.pieces.from_start(self.pace(self.pieces.nodes))
+        rates = np.sqrt(self._first_rate**2 + np.abs(self._growth))
+        self.pace = np.tanh(self.pieces.nodes) / rates
+        self._lags = self.pieces.from_start(self.pace)
 
     def _tabulate_well(self, transfer: Sigmoid) -> float:
         """Set the gain and the well's table, and return the width of its peak."""
@@ -76,11 +96,11 @@ class Orbit:
                 f"J={self.J:g} is too large here: J^2 times the second moment must "
                 f"be at most {_MAX_VARIANCE:g}, or J must be inf"
             )
-        width = 0.5 / (1 + spread)
-        self._angles = Pieces(doubling(width, np.pi / 2), 14)
-        mean, covariance = _slope_covariance(transfer, spread, self._angles.nodes)
+        spread = max(spread, 1e-60)
+        slopes = _slopes(transfer, 2.0 ** math.ceil(math.log2(spread)))
+        self._angles, (mean, covariance) = slopes.angles, slopes.at(spread)
         self.gain, self._well = self.J * mean, self.J**2 * covariance
-        return width
+        return 0.5 / (1 + spread)
 
     def _integrate_well(self) -> Array:
         """Return the growth of rate^2 from y = 0 to each node.
@@ -91,11 +111,11 @@ class Orbit:
         """
         y = self.pieces.nodes
         c, tanh = 1 / np.cosh(y), np.tanh(y)
-        once = self.pieces.to_end(self.well(y) * c * tanh)
+        once = self.pieces.to_end(self.well * c * tanh)
         twice = self.pieces.to_end(once * c * tanh)
         return self.pieces.from_start(2 * tanh * (once / c - 2 * twice / c**2))
 
-    def well(self, y: Array) -> Array:
+    def _well_at(self, y: Array) -> Array:
         """Return J^2 Cov[f', f'] at y > 0."""
         if np.isinf(self.J):  # f' is a delta function
             return self.gain**2 * (1 / np.tanh(y) - 1)
@@ -105,10 +125,6 @@ class Orbit:
         """Return -C'/C."""
         growth = self.pieces.interpolate(self._growth, np.minimum(y, _END))
         return np.sqrt(self._first_rate**2 + np.where(y > 0, np.abs(growth), 0))
-
-    def pace(self, y: Array) -> Array:
-        """Return d(lag)/dy at y > 0."""
-        return np.tanh(y) / self.rate(y)
 
     def potential(self, C: Array) -> Array:
         """Return V at 0 <= C <= C0."""
@@ -121,7 +137,8 @@ class Orbit:
         inner = np.clip(lags, first, last)
         y = np.interp(inner, self._lags, nodes)
         for _ in range(4):
-            y = y - (self.pieces.interpolate(self._lags, y) - inner) / self.pace(y)
+            miss = self.pieces.interpolate(self._lags, y) - inner
+            y = y - miss * self.rate(y) / np.tanh(y)
         # Before the first node ln C is quadratic in the lag, after the last linear.
         early = np.minimum(lags, first)
         bend = np.log1p(2 * np.sinh(nodes[0] / 2) ** 2) - self._first_rate * first
