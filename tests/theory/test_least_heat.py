@@ -12,6 +12,7 @@ from scipy import optimize
 import nrlib
 from nrlib import _progress
 from nrlib._transfer import sigmoid
+from nrlib.theory import transient
 from nrlib.theory.least_heat import search
 from nrlib.theory.least_heat.grid import HeatGrid
 from nrlib.theory.transient.mixture import fit_mixture
@@ -79,10 +80,35 @@ def test_the_adjoint_gives_the_gradient(transfer):
     assert_allclose(grid.gradients(), np.transpose(slopes), rtol=2e-4)
 
 
+@pytest.mark.parametrize(
+    "target, sigma, deadlines",
+    [(0.5, 0.05, (28, 32, 36, 45, 1000)), (0.1, 0.2, (2, 3, 4.5, 6, 9, 14, 200))],
+)
+def test_more_time_never_costs_more_heat(target, sigma, deadlines):
+    found = [nrlib.least_heat_protocol(target, sigma, t) for t in deadlines]
+    heats = np.array([best.heat for best in found])
+    assert np.all(heats < np.minimum.accumulate(heats) * (1 + 1e-4))
+    assert heats[-1] == pytest.approx(heats[-2], rel=1e-6)
+
+
+def test_the_wait_is_not_computed(monkeypatch):
+    ends = []
+
+    def path_at(times, *others):
+        ends.append(times[-1])
+        return transient.path_at(times, *others)
+
+    monkeypatch.setattr(search, "path_at", path_at)
+    assert nrlib.least_heat_protocol(0.3, 0.3, 1000).converged and max(ends) < 30
+
+
 def test_spare_time_is_spent_waiting():
     short, long = (nrlib.least_heat_protocol(0.3, 0.3, t) for t in (12, 40))
     assert long.converged and long.heat == pytest.approx(short.heat, rel=0.001)
     assert not long.coupling(np.arange(28)).any() and long.path.times[-1] == 40
+    again = from_rest(long.coupling, 0.3, 40)
+    for name in "times", "correlation", "second_moment", "entropy_flow", "heat":
+        assert_allclose(getattr(long.path, name), getattr(again, name), 2e-4, 1e-7)
 
 
 def test_the_limit_on_J_is_kept():

@@ -1,7 +1,6 @@
 """SciPy's SLSQP on the logarithms of a `HeatGrid`'s two values."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -51,7 +50,7 @@ class Optimiser:
         return self._minimise(J, np.array([1, 0]), rise)
 
     def _minimise(self, J: Array, weights: Array, rise: float | None) -> Array:
-        from scipy.optimize import Bounds, minimize
+        from scipy.optimize import LinearConstraint, minimize
 
         # SLSQP's first guess is that all variables bear alike on the heat. A knot's
         # share goes with the time around it, and with <u^2> / J^2 there.
@@ -70,18 +69,17 @@ class Optimiser:
             "jac": lambda x: slopes(x)[RISE],
         }
         self.progress.expect(USUAL_ITERATIONS)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Values in x were outside bounds")
-            result = minimize(
-                lambda x: weights @ self.logs(x * unit),
-                J / unit,
-                jac=lambda x: weights @ slopes(x),
-                bounds=Bounds(LEAST_J / unit, self.most / unit),
-                constraints=[target] if rise else [],
-                method="SLSQP",
-                callback=lambda x: self.progress(1),
-                options={"maxiter": self.iterations, "ftol": 1e-6},
-            )
+        # SciPy warns whenever rounding takes x past a bound, but not past a constraint.
+        limits = LinearConstraint(np.eye(len(J)), LEAST_J / unit, self.most / unit)
+        result = minimize(
+            lambda x: weights @ self.logs(x * unit),
+            J / unit,
+            jac=lambda x: weights @ slopes(x),
+            constraints=[limits, target] if rise else [limits],
+            method="SLSQP",
+            callback=lambda x: self.progress(1),
+            options={"maxiter": self.iterations, "ftol": 1e-6},
+        )
         self.trouble = "" if result.success else result.message
         J = np.minimum(result.x * unit, self.most)
         return np.where(J > 2 * LEAST_J, J, 0)

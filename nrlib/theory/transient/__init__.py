@@ -138,9 +138,24 @@ def solve_transient(
     rtol = _checks.positive("rtol", rtol)
     if sigma**2 == 0 and start == 0:
         raise ValueError("sigma and initial_second_moment must not both be zero")
-    mixture, times = fit_mixture(sigmoid(transfer)), _round_times(duration)
-    protocol = Protocol(J, duration, rtol / 100)
+    path = path_at(round_times(duration), J, sigma, start, transfer, rtol)
+    if not path.converged:
+        message = f"solve_transient reached an error of {path.error:.1e}, not {rtol=:g}"
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return path
 
+
+def path_at(
+    times: Array,
+    J: Coupling,
+    sigma: float,
+    start: float,
+    transfer: str,
+    rtol: float = 1e-4,
+) -> MeanFieldPath:
+    """Do as `solve_transient` with checked inputs, at any times, and never warn."""
+    mixture = fit_mixture(sigmoid(transfer))
+    protocol = Protocol(J, float(times[-1]), rtol / 100)
     coarse, error = None, math.inf
     for order, tolerance in _LEVELS:
         fine = _run(March(protocol, sigma, start, mixture, order), times, tolerance)
@@ -149,12 +164,6 @@ def solve_transient(
         if error <= rtol:
             break
         coarse = fine
-    else:
-        warnings.warn(
-            f"solve_transient reached an error of {error:.1e}, not rtol={rtol:g}",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
     with np.errstate(over="ignore"):
         flow = (
             2 * fine.squared_force / sigma**2 - 1
@@ -176,7 +185,7 @@ def solve_transient(
     )
 
 
-def _round_times(duration: float) -> Array:
+def round_times(duration: float) -> Array:
     """Return at most 1,000 steps of 1, 2 or 5 times a power of ten, then the end."""
     scale = 10.0 ** math.ceil(math.log10(100 / duration))
     rate = next(r for r in (5 * scale, 2 * scale, scale) if r * duration <= 1000)
