@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from exact_networks import agrees, linear_shares, scheme_entropy_production
 from heun import heun
-from scipy import sparse
+from scipy import linalg, sparse
 
 import nrlib
 from nrlib import ConvergenceWarning
@@ -161,6 +161,23 @@ def test_many_barely_damped_rotations_get_a_step_that_suits_them():
     biases = [scheme_entropy_production(pair, run.dt) / 16.82 - 1 for run in runs]
     assert abs(np.mean(biases)) < 0.0025
     assert all(within(run.entropy_production, 16.82, 3.5) for run in runs)
+
+
+@pytest.mark.parametrize("frequency, damping", [(2, 0.02), (1, 0.01), (3, 0.05)])
+@pytest.mark.parametrize("neighbour", ["chaos", "cycle"])
+def test_a_rotation_is_resolved_beside_a_network_that_parts_its_twin(
+    neighbour, frequency, damping, uncontrolled
+):
+    """With so little noise the rotation is linear, and its s is known."""
+    other = {"chaos": nrlib.random_couplings(40, 4, rng=1), "cycle": [[2, -1], [1, 2]]}
+    pair = np.array([[1 - damping, -frequency], [frequency, 1 - damping]])
+    W, exact = linalg.block_diag(pair, other[neighbour]), frequency**2 / damping
+    sigma = np.r_[1e-4, 1e-4, np.full(len(W) - 2, 0.1)]
+    for seed in range(4):
+        result = nrlib.measure(W, sigma, duration=4000, rng=seed, warn=False)
+        assert scheme_entropy_production(pair, result.dt) == pytest.approx(exact, 0.02)
+        shares = result.by_neuron
+        assert abs(shares.mean[0] - exact) < 4 * shares.stderr[0]
 
 
 @pytest.mark.parametrize("dt", [0.08, 0.12])

@@ -14,6 +14,7 @@ from ..model import Model
 from ..step import Means
 
 DEVIATIONS = np.linspace(-8, 8, 41)
+WEIGHTS = np.exp(-(DEVIATIONS**2) / 2) / np.exp(-(DEVIATIONS**2) / 2).sum()
 EXCURSION = 0.25
 """The time constants for which an input stays far out in its tail."""
 ENOUGH = 30
@@ -38,20 +39,23 @@ class Excursions(NamedTuple):
         return float(min(shares.sum(), poisson))
 
 
+def inputs(means: Means) -> Array:
+    """Return each neuron's input in the first chain, at each of the `DEVIATIONS`."""
+    mean = means.drive[:, 0].mean(axis=0)
+    spread = np.sqrt(np.abs(means.drive_square[:, 0].mean(axis=0) - mean**2))
+    return mean[:, None] + spread[:, None] * DEVIATIONS
+
+
 @np.errstate(all="ignore")
 def excursions(model: Model, means: Means, duration: float) -> Excursions:
     """Find them from the first chain, for a run of this duration."""
-    mean = means.drive[:, 0].mean(axis=0)
-    spread = np.sqrt(np.abs(means.drive_square[:, 0].mean(axis=0) - mean**2))
-    weights = np.exp(-(DEVIATIONS**2) / 2)
-    weights /= weights.sum()
-    rest = model.f(mean[:, None] + spread[:, None] * DEVIATIONS)
+    rest = model.f(inputs(means))
     rest = np.nan_to_num(rest, posinf=0, neginf=0)
     for line in np.ones_like(DEVIATIONS), DEVIATIONS:
-        rest -= np.einsum("iz,z", rest, weights * line)[:, None] * line
+        rest -= np.einsum("iz,z", rest, WEIGHTS * line)[:, None] * line
     rest *= rest
     variance, fourth = (
-        np.einsum("iz,z", values, weights) for values in (rest, rest**2)
+        np.einsum("iz,z", values, WEIGHTS) for values in (rest, rest**2)
     )
     fraction = np.nan_to_num(variance**2 / fourth)  # of the time
     events = fraction * duration / (EXCURSION * model.tau.max())

@@ -13,6 +13,7 @@ from ..model import Model
 from ..model.stability import outer_eigenvalues
 from ..step import Means
 from . import Estimator, Observable
+from .modes import scheme_error
 
 EXPONENT, MEAN, EXPONENTS = "Lyapunov exponent", "mean exponent", "Lyapunov spectrum"
 SUMS = "partial sums"
@@ -74,8 +75,7 @@ class Growth(Observable):
         rates, errors = outer_eigenvalues(partial(model.tangent, slope), model.N)
         exponents = np.sort(means.growth.mean(axis=(0, 1)))[-self.vectors :]
         below = np.maximum(min(exponents[0], rates.real.max()) - rates.real - errors, 0)
-        leaks = 1 / model.tau.min(), 1 / model.tau.max()
-        shift = np.maximum(*(scheme_error(rates, leak, dt) for leak in leaks))
+        shift = scheme_error(model, rates, dt)
         if exponents[-1] > rates.real.max() + CHAOTIC * self.unit:
             shift /= 4  # chaos scrambles those modes: at J = 3 a fifth of this is left
         bias = float(max(leaps, np.max(shift - below / 2)))
@@ -132,14 +132,3 @@ def on_a_kink(model: Model, x: Array) -> str:
         "without noise this network comes to rest on a kink of transfer, where "
         "rounding decides the exponent; give it some noise, or a bias"
     )
-
-
-def scheme_error(rate: NDArray[np.complex128], leak: float, dt: float) -> Array:
-    """Return how far the step can move the growth of a mode with this complex rate.
-
-    The term in dt^2 is that of drawing a straight line through u. That in dt^3 comes
-    from evaluating u at the predicted state, and is what damps a rotation.
-    """
-    coupling = rate + leak
-    line, prediction = (coupling * rate**2).real / 12, np.abs(coupling * rate) ** 2 / 2
-    return np.abs(line) * dt**2 + prediction * dt**3

@@ -10,7 +10,6 @@ With a `duration`, steps 2 and 3 are more burn-in, and the average follows them.
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -28,9 +27,10 @@ from .verdict import Verdict, judge
 
 RETRIES = 2
 """The step is chosen anew so often, if the chains move on from where it was tried."""
-PATIENCE, PATIENCE_SHARE = 5.0, 1 / 24
-"""Chains that disagree may be in a transient. It gets so many seconds to end, or this
-share of the limit."""
+PATIENCE = 5.0
+"""Chains that disagree may be in a transient, which gets so many seconds to end."""
+PATIENCE_SHARE = 1 / 24
+"""Or it gets this share of the limit, if that is more."""
 
 
 def average(
@@ -55,22 +55,29 @@ def _run(stepper: Stepper, plan: Plan, progress: Progress) -> Outcome:
         if not start.outdated_by(verdict):
             break
     doubt = moved_on(start, verdict)
-    if not (plan.duration and start.resolved):
-        return _outcome(start, verdict).doubting(doubt)
+    if plan.duration and start.resolved:
+        # All that was the burn-in. Drop its batches, to make room for the average.
+        verdict = verdict.without_neurons()
+        return _after_burn_in(start, verdict, plan.duration, progress).doubting(doubt)
+    return _outcome(start, verdict).doubting(doubt)
 
-    # That was the burn-in. If it is the longer part of a chain, it is the better judge.
-    chains = min(stepper.chains, lasting(stepper, plan.duration))
-    longer = verdict.duration / stepper.chains > plan.duration / chains
-    if not (verdict.settled if longer else verdict.together):
-        doubt = f"in the burn-in, {unsettled(verdict)}"
-    if verdict.together:
+
+def _after_burn_in(
+    start: Start, burn_in: Verdict, duration: float, progress: Progress
+) -> Outcome:
+    """Average over a duration. Whichever part of a chain is the longer judges it."""
+    stepper = start.stepper
+    chains = min(stepper.chains, lasting(stepper, duration))
+    longer = burn_in.duration / stepper.chains > duration / chains
+    trusted = burn_in.settled if longer else burn_in.together
+    doubt = "" if trusted else f"in the burn-in, {unsettled(burn_in)}"
+    if burn_in.together:
         stepper.keep(chains)
-    mixing: dict[str, Any] = {}
     if longer:
-        mixing = {"rhat": verdict.rhat, "mixing": verdict.mixing}
-        start = replace(start, plan=replace(start.plan, earlier=verdict.unit_errors()))
-    del verdict  # so that the average can have its memory
-    verdict = replace(_cover(start, plan.duration, progress), **mixing)
+        start = replace(start, plan=replace(start.plan, earlier=burn_in.unit_errors()))
+    verdict = _cover(start, duration, progress)
+    if longer:
+        verdict = replace(verdict, rhat=burn_in.rhat, mixing=burn_in.mixing)
     return _outcome(start, verdict).doubting(doubt)
 
 

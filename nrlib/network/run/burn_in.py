@@ -68,7 +68,7 @@ def _values(plan: Plan, means: Means) -> dict[str, Estimate[Any]]:
 def with_control(stepper: Stepper, plan: Plan, burnt: BurnIn) -> tuple[Plan, BurnIn]:
     """Give the first observable a control variate, if one is needed and pays."""
     plain, *others = plan.observables
-    needed = burnt.steps_needed(plain, hope=-4)
+    needed = burnt.steps_needed(plain, hope=-4)  # the value may yet be far smaller
     given = steps_for(stepper, plan.duration) if plan.duration else plan.floor(stepper)
     planned = given if plan.duration else min(needed, plan.limit(stepper))
     budget = max(planned * plan.cost(stepper) / 5, FLOOR / 20)

@@ -34,7 +34,7 @@ def start_chains(plan: Plan, x0: Array, rng: np.random.Generator) -> Stepper:
     affordable = max(FLOOR * dt / (LIFE * model.tau.max()), 2 * one.cost())
     chains = next((n for n in (MOST_CHAINS, 4) if one.cost(n) <= affordable), 2)
     chains = min(chains, max(lasting(one, plan.max_duration or math.inf), 2))
-    while one.nbytes + _memory(model, vectors, chains) > memory_limit():
+    while one.nbytes + _bytes(model, vectors, chains) > memory_limit():
         chains //= 2
     if x0.ndim == 2:
         chains = min(chains, lasting(one, plan.duration or math.inf))
@@ -53,9 +53,9 @@ def lasting(stepper: Stepper, duration: float) -> int:
 def check_memory(model: Model, vectors: int, more: int = 0) -> None:
     """Refuse a run that would not fit even with one chain."""
     request = f"k = {vectors} vectors for" if vectors > 1 else "a run with"
-    size = more + _memory(model, vectors, 1)
+    size = more + _bytes(model, vectors, 1)
     fits_in_memory(size, f"{request} W of {model.N} neurons")
 
 
-def _memory(model: Model, vectors: int, chains: int) -> float:
+def _bytes(model: Model, vectors: int, chains: int) -> float:
     return chains * (BYTES_A_NEURON + BYTES_AN_ENTRY * vectors) * model.N + FIXED_BYTES

@@ -12,8 +12,9 @@ from ..._checks import Array
 from ..._statistics import standard_error
 
 LARGEST_RHAT = 1.1
+"""Chains agree if their R-hat is no larger."""
 SAMPLES_A_CHAIN = 8
-"""Chains have mixed when they are within the first, and worth the second."""
+"""They have mixed if each is worth so many independent values."""
 PIECES = 8
 """The fewest chains, or parts of chains, whose scatter gives an error bar."""
 

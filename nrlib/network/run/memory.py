@@ -7,26 +7,26 @@ import numpy as np
 from ..step import Stepper, advance
 from ..step.stepper import X
 
-NUDGE = 0.01
-"""As a share of the motion. It has to stand out from the rounding of W."""
+DISPLACEMENT = 0.01
+"""A nudge, as a share of the motion. It has to stand out from the rounding of W."""
 FORGOTTEN = 0.1
 FURTHEST = 15
 """A decay is extrapolated over at most so many times its own length."""
 BRIEF = 10
-"""In time constants. Only a mode that lasts longer can hide a bias from a trial."""
+"""In time constants. Only in a mode that lasts longer can two errors cancel."""
 
 
 def memory(stepper: Stepper, chains: int, duration: float) -> float:
     """Return the time that so many chains take to forget a nudge, with the same noise.
 
-    It is infinite if the nudge grows, as in chaos. A stable network may amplify it at
-    first, so the test lasts for the `duration` of its transient. A decay that is
-    slower still is extrapolated.
+    It is infinite if the nudge grows, as in chaos and at times on a cycle. A stable
+    network may amplify it at first, so the test lasts for the `duration` of its
+    transient. A decay that is slower still is extrapolated.
 
-    The nudge is another chain's motion, in which each mode has its share of s.
+    The nudge is another chain's motion, so a mode counts as far as it moves.
     """
     model, one = stepper.model, stepper.twin()
-    nudge = NUDGE * np.roll(stepper.force * model.tau, 1, axis=0)[:chains]
+    nudge = DISPLACEMENT * np.roll(stepper.force * model.tau, 1, axis=0)[:chains]
     one.keep(chains)
     other = one.twin()
     other.state[X, :chains] += nudge

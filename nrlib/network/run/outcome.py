@@ -13,7 +13,10 @@ from .verdict import Verdict
 
 @dataclass(frozen=True)
 class Outcome:
-    """A finished run. The `complaint` is empty if it did all that was asked."""
+    """A finished run. The `complaint` is empty if it did all that was asked.
+
+    A `duration` asks for no tolerance, so such a run need not have `converged`.
+    """
 
     verdict: Verdict
     stepper: Stepper

@@ -45,7 +45,7 @@ class Start:
         return False
 
     def outdated_by(self, verdict: Verdict) -> bool:
-        """Say whether that is so, or our step's bias now matters in the result."""
+        """Say whether to try a step again: they have moved, or its bias now matters."""
         coarse = any(
             np.any(verdict.bias[one.name] > verdict.precision(one) / 2)
             for one in self.plan.observables
@@ -89,15 +89,16 @@ def _try_step(stepper: Stepper, plan: Plan) -> tuple[Start, float]:
     If that excess is modest, the chains have a step that scales it away.
     """
     burnt = burn_in(stepper, plan)
+    failed = Start(stepper, plan, burnt.time, {}, {}, resolved=False)
     evident = evident_excess(stepper, plan, burnt)
     if evident > LARGEST_EXCESS:
-        return Start(stepper, plan, burnt.time, {}, {}, False), evident
+        return failed, evident
 
     plan, burnt = with_control(stepper, plan, burnt)
     found = [measure_bias(stepper, plan, one, burnt) for one in plan.observables]
     excess = max(evident, *(bias.excess for bias in found))
     if excess > LARGEST_EXCESS and not plan.dt:
-        return Start(stepper, plan, burnt.time, {}, {}, False), excess
+        return failed, excess
 
     steps = [shortened(stepper.dt, evident), *(bias.step for bias in found)]
     stepper.set_step(plan.dt or min(steps))

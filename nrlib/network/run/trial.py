@@ -49,7 +49,7 @@ class Trial:
         known: Callable[["Trial"], bool],
         seconds: float,
     ) -> None:
-        self.stepper, self.dt = stepper, stepper.dt
+        self.stepper, self.dt, self.has_lasted = stepper, stepper.dt, True
         self._estimator, self._probe = estimator, probe
         self._known, self._budget = known, seconds
         self._shortest = max(2, round(stepper.model.tau.min() / stepper.dt / 2))
@@ -74,13 +74,15 @@ class Trial:
             distant, *found = self._compare(twin, window)
             self._count(window, *found)
             age += window
-            parted_at = parted_at or age * distant
+            if distant and not parted_at:
+                parted_at = age
         if parted_at and not self._known(self):
             self.with_new_twins(parted_at // 4)
 
     def with_new_twins(self, window: int) -> None:
         """Start afresh, with a new twin for each window. Shorten any that part."""
         self._forget()
+        self.has_lasted = False
         while self._samples < 8 or not self._done:
             window = max(self._shortest, window)
             distant, *found = self._compare(self.stepper.twin(2), window)

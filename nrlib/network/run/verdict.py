@@ -1,8 +1,9 @@
 """Judge a run: where its transient ends, its error bars, and what it still lacks."""
 
+import copy
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,11 @@ class Verdict:
             Estimate(mean, error) if mean.ndim else Estimate(float(mean), float(error))
         )
 
+    def without_neurons(self) -> "Verdict":
+        """Return the conclusions and the scalars alone, which take little memory."""
+        scalars = {name: self.series[name] for name in self.rhat}
+        return replace(self, means=copy.deepcopy(self.means[:0]), series=scalars)
+
     def unit_errors(self) -> dict[str, Any]:
         """Return each sampling error for a unit of duration."""
         root = math.sqrt(self.duration)
@@ -91,10 +97,8 @@ def transient(means: Means, stepper: Stepper, plan: Plan) -> int:
         return len(means)
     rest = 0 if stepper.model.sigma.all() else AT_REST * np.mean(stepper.x0**2)
     cut = transient_length(moment, rest + stepper.rounding * moment[-1].mean())
-    if cut > LATEST_TRANSIENT * len(
-        means
-    ):  # there is nothing yet to fit an estimator to
-        return cut
+    if cut > LATEST_TRANSIENT * len(means):
+        return cut  # there is nothing yet to fit an estimator to
     series = plan.estimator(means[len(means) // 2 :])(means)
     small = _negligible(series, stepper, plan)
     return max(cut, *(transient_length(series[name], small[name]) for name in small))
