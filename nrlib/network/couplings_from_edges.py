@@ -1,5 +1,6 @@
 """Make a labelled sparse W from a table with a row for each connection."""
 
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from .._checks import Array, listed
-from .inputs.containers import blank
+from .inputs.files import blank
 from .inputs.labels import AS_TEXT, WHOLE, as_labels, spelling
 from .inputs.matrices import LARGEST, Couplings
 
@@ -144,10 +145,11 @@ def _require_unambiguous(cells: Sequence[str], numbers: set[str]) -> None:
     """Refuse two names that may be one cell. `numbers` are those not given as text."""
     seen: dict[str, str] = {}
     for name in cells:
-        if (other := seen.setdefault(name.casefold(), name)) != name:
+        plain = unicodedata.normalize("NFKC", name).casefold()
+        if (other := seen.setdefault(plain, name)) != name:
             raise ValueError(
-                f"the names {other!r} and {name!r} differ only in case; spell them "
-                "alike if they are one cell, and otherwise rename one"
+                f"the names {other!r} and {name!r} differ only in case or font; spell "
+                "them alike if they are one cell, and otherwise rename one"
             )
         if not numbers or name in numbers:
             continue

@@ -1,6 +1,7 @@
 """Labelled matrices and graphs: which way they point, and how labels are matched."""
 
 import io
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -88,6 +89,104 @@ def test_an_edge_without_its_weight_is_named(data):
         ValueError, match="from 'B' to 'C' has no number as its 'weight'"
     ):
         values(G)
+
+
+@pytest.mark.parametrize("size", [30, "30", 0.5])
+def test_a_weight_under_another_name_is_not_taken_for_one(size):
+    G = nx.DiGraph([("a", "b", {"kind": "chemical", "synapses": size})])
+    with pytest.raises(ValueError, match="numbers as 'synapses'") as refusal:
+        values(G)
+    for call, weight in zip(
+        re.findall(r"call (nx.*?'weight'\))", str(refusal.value)),
+        (size, 1),
+        strict=True,
+    ):
+        exec(call, {"nx": nx, "W": G})
+        assert values(G)[1, 0] == float(weight)
+
+
+def test_edges_with_no_numbers_count_as_one():
+    G = nx.DiGraph([("a", "b", {"kind": "chemical", "id": "7", "known": True})])
+    assert values(G)[1, 0] == 1
+
+
+DIRECTIONS = [
+    ("pre", "post"),
+    ("Source", "Target"),
+    ("from", "to"),
+    ("senders", "receivers"),
+    ("bodyId_pre", "bodyId_post"),
+    ("pre_pt_root_id", "post_pt_root_id"),
+    ("presynapticCell", "postsynapticCell"),
+]
+
+
+@pytest.mark.parametrize("sender, receiver", DIRECTIONS)
+@pytest.mark.parametrize("rows_send", [True, False])
+def test_named_axes_set_the_direction(sender, receiver, rows_send):
+    edges = pd.DataFrame([*EDGES, ("B", "B", 0)], columns=[sender, receiver, "size"])
+    rows, columns = (sender, receiver)[:: 1 if rows_send else -1]
+    pivot = edges.pivot(index=rows, columns=columns, values="size").fillna(0)
+    saved = pd.read_csv(io.StringIO(pivot.to_csv()), index_col=0)  # keeps one name
+    bare = xr.DataArray(pivot.to_numpy(), dims=[rows, columns])
+    for W in pivot, pivot[NAMES[::-1]], saved, saved.T, xr.DataArray(pivot), bare:
+        np.testing.assert_array_equal(values(W), MATRIX)
+        np.testing.assert_array_equal(values(nrlib.Couplings(W).to_frame()), MATRIX)
+
+
+@pytest.mark.parametrize("corner, W", [("pre\\post", FRAME.T), ("to/from", FRAME)])
+def test_a_corner_names_the_rows_first(corner, W):
+    np.testing.assert_array_equal(values(W.rename_axis(corner)), MATRIX)
+
+
+@pytest.mark.parametrize("name", ["neuron", "prediction", "total", "position", 0])
+def test_other_names_say_nothing_of_the_direction(name):
+    np.testing.assert_array_equal(values(FRAME.rename_axis(name)), MATRIX)
+    np.testing.assert_array_equal(values(FRAME.rename_axis(columns=name)), MATRIX)
+
+
+def test_two_axes_that_both_send_are_refused():
+    with pytest.raises(ValueError, match="both would send"):
+        values(FRAME.rename_axis(index="pre", columns="source"))
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.permutations(range(3)), st.booleans(), st.booleans(), st.booleans())
+def test_labels_beside_the_index_are_heeded(order, flipped, indexed, numbered):
+    names = np.array([70, 20, 50] if numbered else NAMES)
+    coords = {
+        "kind": ("row", ["E", "E", "I"]),
+        "depth": ("column", [0.1, 0.2, 0.3]),
+        "target": ("row", names),
+        "source": ("column", names[order]),
+    }
+    W = xr.DataArray(MATRIX[:, order], coords, ("row", "column"))
+    W = W.swap_dims(row="target") if indexed else W
+    found = nrlib.Couplings(W.T if flipped else W).subset(names)
+    np.testing.assert_array_equal(found.matrix.toarray(), MATRIX)
+
+    sigma = xr.DataArray(1.0 + np.array(order), {"cell": ("k", names[order])}, "k")
+    assert nrlib.solve_linear(W, sigma).sigma.tolist() == [1, 2, 3]
+
+
+def test_labels_beside_the_index_must_agree():
+    W = xr.DataArray(MATRIX, [("i", range(3)), ("j", range(3))])
+    with pytest.raises(ValueError, match=r"\['i', 'j'\].*\['a', 'b'\].*drop_vars"):
+        values(W.assign_coords(a=("i", NAMES), b=("j", NAMES[::-1])))
+    W = xr.DataArray(MATRIX, {"a": ("i", NAMES), "b": ("j", [*"ABD"])}, ("i", "j"))
+    with pytest.raises(ValueError, match="only the columns of W have 'D'"):
+        values(W)
+
+
+@pytest.mark.parametrize("numbers", [(1, 2, 1), ("007", "02", "007"), (0.5, 2.0, 1.0)])
+@pytest.mark.parametrize("names", [None, ["type", "number"]])
+def test_two_levels_of_labels_come_back_from_their_csv(numbers, names):
+    index = pd.MultiIndex.from_arrays([["E", "E", "I"], numbers], names=names)
+    saved = pd.DataFrame(MATRIX, index, index).iloc[:, [2, 0, 1]].to_csv()
+    read = pd.read_csv(io.StringIO(saved), index_col=[0, 1], header=[0, 1])
+    np.testing.assert_array_equal(values(read), MATRIX)
+    sigma = pd.Series([1.0, 2, 3], index).iloc[::-1]
+    assert nrlib.solve_linear(read, sigma).sigma.tolist() == [1, 2, 3]
 
 
 def test_an_xarray_is_matched_by_label_or_else_by_position():

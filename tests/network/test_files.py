@@ -72,6 +72,41 @@ def test_semicolons_and_decimal_commas(name, text):
         read(name, text, ', sep=";"')
 
 
+@pytest.mark.parametrize(
+    "name, text", [("edges.csv", EDGES), ("named.csv", NAMED), ("bare.csv", BARE)]
+)
+@pytest.mark.parametrize("separator", [";", "\t", "|", " "])
+def test_another_separator_is_named(name, text, separator):
+    text = text.replace(",", separator)
+    with pytest.raises(ValueError, match="sep="):
+        read(name, text)
+    labels = [0, 1, 2] if name == "bare.csv" else NAMES
+    holds(read(name, text, f", sep={separator!r}"), labels)
+
+
+@pytest.mark.parametrize(
+    "name, text", [("edges.csv", EDGES), ("named.csv", NAMED), ("bare.csv", BARE)]
+)
+@pytest.mark.parametrize("lines", [["Synapses"], ["Synapses", "", "2024"], [""]])
+def test_a_title_is_named(name, text, lines):
+    """A spreadsheet fills each such line with separators."""
+    commas = "," * text.splitlines()[0].count(",")
+    text = "".join(f"{line}{commas}\n" for line in lines) + text
+    with pytest.raises(ValueError, match="skiprows|1 empty rows"):
+        read(name, text)
+    labels = [0, 1, 2] if name == "bare.csv" else NAMES
+    holds(read(name, text, f", skiprows={len(lines)}"), labels)
+
+
+def test_a_faulty_cell_is_told_from_an_empty_one():
+    with pytest.raises(ValueError, match="text such as '#REF!' at .*'C', 'B'"):
+        read("named.csv", NAMED.replace("2.5", "#REF!"))
+    with pytest.raises(ValueError, match="empty cells at .*'C', 'B'.*fillna"):
+        read("named.csv", NAMED.replace("2.5", ""))
+    with pytest.raises(ValueError, match="2 empty rows or columns.*dropna"):
+        read("bare.csv", BARE + ",,\n,,\n")
+
+
 def test_files_as_r_saves_them():
     write_csv = (
         '"","pre","post","size"\n"1",7,8,3\n"2",8,1e+05,2.5\n"3",1e+05,1e+05,1\n'

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._checks import listed
+from .axes import label_pair, rows_send, undirected, vector_labels
+from .files import is_number, misreading, numbers_in, require_header, without_margins
 from .labels import match, require_distinct
 
 if TYPE_CHECKING:
@@ -21,8 +23,8 @@ Unpacked: TypeAlias = "tuple[Any, pd.Index | None]"
 
 HOW_TO_READ = (
     ". Read a file that has names in its first row and column with index_col=0, and "
-    "one that has none with header=None, and check its separator. To go by position, "
-    "pass W.to_numpy()"
+    "one that has none with header=None. Give an edge list to couplings_from_edges. To "
+    "go by position, pass W.to_numpy()"
 )
 
 
@@ -32,9 +34,11 @@ def is_a(value: Any, package: str, kind: str) -> bool:
 
 
 def unpack(W: Any) -> Unpacked:
-    """Return the values, with the columns in the order of the rows, and the labels."""
+    """Return the values and labels. Rows receive, and the columns have their order."""
     if is_a(W, "pandas", "DataFrame"):
-        return _from_frame(W)
+        values, labels = _from_frame(W)
+        flipped = rows_send(list(W.index.names), list(W.columns.names))
+        return values.T if flipped else values, undirected(labels)
     if is_a(W, "xarray", "DataArray"):
         return _from_xarray(W)
     if is_a(W, "networkx", "Graph"):
@@ -44,16 +48,12 @@ def unpack(W: Any) -> Unpacked:
 
 def unpack_vector(name: str, value: Any, labels: "pd.Index") -> Any:
     """Put a Series, or an xarray with labels, in the order of `labels`."""
-    if is_a(value, "xarray", "DataArray") and value.ndim == 1 and value.indexes:
-        value = value.to_series()
-    if is_a(value, "pandas", "Series"):
-        return value.iloc[match(value.index, f"the entries of {name}", labels)]
-    return value
-
-
-def blank(column: "pd.Series") -> NDArray[np.bool_]:
-    """Mark the entries that are missing, or hold only spaces."""
-    return (column.isna() | column.astype(str).str.strip().eq("")).to_numpy(bool)
+    own = value.index if is_a(value, "pandas", "Series") else None
+    if is_a(value, "xarray", "DataArray") and value.ndim == 1:
+        own = vector_labels(value, labels)
+    if own is None:
+        return value
+    return value.to_numpy()[match(own, f"the entries of {name}", labels)]
 
 
 def _column_order(rows: "pd.Index", columns: "pd.Index") -> NDArray[np.intp] | slice:
@@ -62,13 +62,14 @@ def _column_order(rows: "pd.Index", columns: "pd.Index") -> NDArray[np.intp] | s
     return slice(None) if (np.diff(order) == 1).all() else order  # with no copy
 
 
-def _from_frame(frame: "pd.DataFrame") -> Unpacked:
-    import pandas as pd
-
-    _require_header(frame)
+def _from_frame(frame: "pd.DataFrame") -> "tuple[Any, pd.Index]":
+    require_header(frame)
     if not frame.index.equals(frame.columns):
-        frame = _without_margins(frame)
-    frame = frame.iloc[:, _column_order(frame.index, frame.columns)]
+        frame = without_margins(frame)
+    try:
+        frame = frame.iloc[:, _column_order(frame.index, frame.columns)]
+    except ValueError as error:
+        raise ValueError(misreading(frame) or str(error)) from None
     labels, dtypes = frame.index, set(frame.dtypes)
     if not labels.equals(frame.columns):
         labels = labels.map(
@@ -76,68 +77,7 @@ def _from_frame(frame: "pd.DataFrame") -> Unpacked:
         )
     if dtypes and all(map(_leaves_out_zeros, dtypes)):
         return _sparse_columns([column.array for _, column in frame.items()]), labels
-    if not all(dtype.kind in "biufc" for dtype in dtypes):
-        frame = frame.astype(object).apply(pd.to_numeric, errors="coerce")
-    _require_filled(frame.isna().to_numpy(), labels)
-    return frame.to_numpy(), labels
-
-
-def _require_filled(gaps: NDArray[np.bool_], labels: "pd.Index") -> None:
-    if (empty := gaps.all(axis=0) & gaps.all(axis=1)).any():
-        raise ValueError(
-            f"W has empty or non-numeric rows and columns at {listed(labels[empty])}; "
-            "drop them if they are not neurons, and otherwise pass W.fillna(0)"
-        )
-    if gaps.any():
-        rows, columns = gaps.nonzero()
-        cells = zip(labels[rows], labels[columns], strict=True)
-        raise ValueError(
-            f"W has empty or non-numeric cells at (row, column) {listed(cells)}; "
-            "if empty means no connection, pass W.fillna(0), and if the file has "
-            'decimal commas, read it with decimal=","'
-        )
-
-
-def _require_header(frame: "pd.DataFrame") -> None:
-    """Refuse a bare matrix whose first row and column have been read as its labels.
-
-    If it is symmetric those even match. The weight in its corner gives it away, which
-    pandas takes for the name of one axis.
-    """
-    for axis, other in (frame.index, frame.columns), (frame.columns, frame.index):
-        if other.name is not None or not _is_number(axis.name):
-            continue
-        if axis.name == 0 and list(other) == list(range(1, len(other) + 1)):
-            continue  # pandas numbered the file's columns itself, for header=None
-        if all(map(_is_number, axis)):
-            raise ValueError(
-                f"W has the number {axis.name} in its corner and numbers for labels, "
-                "so its first row and column seem to be weights. Read a file with no "
-                "header with header=None and no index_col. If they are labels, pass "
-                "W.rename_axis(index=None, columns=None)"
-            )
-
-
-def _is_number(value: Any) -> bool:
-    try:
-        float(str(value).replace(",", "."))
-    except ValueError:
-        return False
-    return True
-
-
-def _without_margins(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """Drop the rows and columns with no label and no value, as spreadsheets leave."""
-    rows, columns = (
-        axis.to_flat_index().to_series() for axis in (frame.index, frame.columns)
-    )
-    no_row = blank(rows).copy()
-    no_column = blank(columns) | columns.astype(str).str.match(r"Unnamed: \d+$").values
-    for i in np.flatnonzero(no_row):
-        no_row[i] = blank(frame.iloc[i]).all()
-    for j in np.flatnonzero(no_column):
-        no_column[j] = blank(frame.iloc[:, j]).all()
-    return frame.iloc[~no_row, ~no_column] if no_row.any() or no_column.any() else frame
+    return numbers_in(frame, labels), labels
 
 
 def _leaves_out_zeros(dtype: Any) -> bool:
@@ -157,11 +97,14 @@ def _sparse_columns(columns: list[Any]) -> sparse.csc_array:
 
 
 def _from_xarray(array: Any) -> Unpacked:
-    indexes = [array.indexes[dim] for dim in array.dims if dim in array.indexes]
-    if array.ndim != 2 or not indexes:
+    if array.ndim != 2:
         return array.values, None
-    # Labels along one dimension alone serve for both.
-    return array.values[:, _column_order(indexes[0], indexes[-1])], indexes[0]
+    values, labels, names = array.values, None, [[dim] for dim in array.dims]
+    if pair := label_pair(array):
+        values, labels = values[:, _column_order(*pair)], undirected(pair[0])
+        for axis in pair:
+            names[array.dims.index(array[axis.name].dims[0])] += axis.names
+    return values.T if rows_send(*names) else values, labels
 
 
 def _from_graph(graph: Any) -> Unpacked:
@@ -170,6 +113,8 @@ def _from_graph(graph: Any) -> Unpacked:
     position = {node: k for k, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
     weighted = any(str(key).lower() == "weight" for *_, data in edges for key in data)
+    if not weighted:
+        _require_no_numbers(edges)
     values = np.ones(len(edges))
     for k, (source, target, data) in enumerate(edges if weighted else ()):
         try:
@@ -187,3 +132,16 @@ def _from_graph(graph: Any) -> Unpacked:
     if edges and not graph.is_directed():
         W = W + W.T - sparse.diags_array(W.diagonal())
     return W, pd.Index(list(graph), tupleize_cols=False)
+
+
+def _require_no_numbers(edges: list[Any]) -> None:
+    """Refuse to count each edge as 1 if its weight may have another name."""
+    keys = {key: None for *_, data in edges for key in data if is_number(data[key])}
+    keys.pop("id", None)  # which GEXF files give to every edge
+    if keys:
+        raise ValueError(
+            f"the edges of W have no 'weight', but numbers as {listed(keys)}. To use "
+            "one, call nx.set_edge_attributes(W, nx.get_edge_attributes(W, "
+            f"{next(iter(keys))!r}), 'weight'). To count each edge as 1, call "
+            "nx.set_edge_attributes(W, 1, 'weight')"
+        )

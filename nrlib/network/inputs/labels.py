@@ -79,17 +79,27 @@ def find(wanted: "pd.Index", labels: "pd.Index") -> NDArray[np.intp]:
     positions = labels.get_indexer(wanted)
     if positions.min(initial=0) >= 0:
         return positions
-    numeric = wanted.dtype.kind in "iuf" or labels.dtype.kind in "iuf"
+    if wanted.nlevels != labels.nlevels:
+        return positions
+    levels = [
+        _spelt(wanted.get_level_values(k), labels.get_level_values(k))
+        for k in range(labels.nlevels)
+    ]
+    sought, known = map(pd.MultiIndex.from_arrays, zip(*levels, strict=True))
+    return known.get_indexer(sought) if known.is_unique else positions
 
-    def keys(names: "pd.Index") -> "pd.Index":
-        spelt = pd.Index([spelling(name) for name in names])
-        if numeric and names.dtype.kind not in "iuf":
-            with suppress(ValueError):  # as the other list was read: "007" is 7
-                return keys(pd.Index(pd.to_numeric(spelt)))
-        return spelt
 
-    known = keys(labels)
-    return known.get_indexer(keys(wanted)) if known.is_unique else positions
+def _spelt(*lists: "pd.Index") -> list[list[str]]:
+    """Spell each list. If one holds numbers, read all as it was read: "007" is 7."""
+    import pandas as pd
+
+    spelt = [[spelling(name) for name in names] for names in lists]
+    numeric = [names.dtype.kind in "iuf" for names in lists]
+    for k in range(len(lists)):
+        if any(numeric) and not numeric[k]:
+            with suppress(ValueError):
+                spelt[k] = [spelling(name) for name in pd.to_numeric(spelt[k])]
+    return spelt
 
 
 def match(

@@ -1,0 +1,94 @@
+"""What the names and coordinates of a matrix's two axes say about it."""
+
+import re
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .labels import find, require_distinct
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SENDING = "pre presyn presynaptic source src sender sending from origin"
+RECEIVING = "post postsyn postsynaptic target tgt receiver receiving to dst destination"
+SENDS = dict.fromkeys(SENDING.split(), True) | dict.fromkeys(RECEIVING.split(), False)
+
+
+def sends(names: Iterable[Hashable]) -> bool | None:
+    """Say whether an axis with these names holds the senders, or None if none tells.
+
+    The first telling word counts, as in "bodyId_pre", "Sources" or a corner "pre/post".
+    """
+    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", " ".join(map(str, names)))
+    stems = (word.lower().removesuffix("s") for word in words)
+    return next((SENDS[stem] for stem in stems if stem in SENDS), None)
+
+
+def rows_send(rows: list[Hashable], columns: list[Hashable]) -> bool:
+    """Say whether the names of its axes make a matrix the transpose of W."""
+    first, second = sends(rows), sends(columns)
+    if first is not None and first == second:
+        raise ValueError(
+            f"the rows of W are called {rows} and its columns {columns}, so both would "
+            f"{'send' if first else 'receive'}; call one 'pre' and the other 'post'"
+        )
+    return first is True or second is False
+
+
+def undirected(labels: "pd.Index") -> "pd.Index":
+    """Return one axis's labels as those of the neurons, which both send and receive."""
+    return labels.set_names([n if sends([n]) is None else None for n in labels.names])
+
+
+def coordinates(array: Any, dim: Hashable) -> "list[pd.Index]":
+    """List what could name the neurons along an xarray's dimension, its index first."""
+    import pandas as pd
+
+    others = (
+        pd.Index(values.values, name=name)
+        for name, values in array.coords.items()
+        if values.dims == (dim,) and name != dim and values.dtype.kind in "iuOSUT"
+    )
+    found = [labels for labels in others if labels.is_unique and not labels.hasnans]
+    found.sort(key=lambda labels: labels.dtype.kind in "iu")  # text before numbers
+    if dim not in array.indexes:
+        return found
+    require_distinct(array.indexes[dim], f"the coordinates {dim!r}")
+    return [array.indexes[dim], *found]
+
+
+def label_pair(array: Any) -> "tuple[pd.Index, pd.Index] | None":
+    """Return the coordinates that name the rows and the columns of an xarray.
+
+    Labels along one dimension alone serve for both.
+    """
+    rows, columns = (coordinates(array, dim) for dim in array.dims)
+    pairs = [(row, column) for row in rows for column in columns]
+    pairs = [pair for pair in pairs if find(*pair).min(initial=0) >= 0]
+    if not pairs:  # then the caller's comparison will name any that differ
+        named = [axis[0] for axis in (rows, columns) if axis and _names(axis[0], array)]
+        return (named[0], named[-1]) if named else None
+    for pair in pairs[1:]:
+        alike = (pair[0].name in array.dims) == (pair[1].name in array.dims)
+        if alike and not np.array_equal(find(*pair), find(*pairs[0])):
+            one, other = ([axis.name for axis in both] for both in (pairs[0], pair))
+            raise ValueError(
+                f"the coordinates {one} of W match its columns to its rows in one "
+                f"order, and {other} in another; remove those that are not its labels, "
+                "with drop_vars"
+            )
+    return pairs[0]
+
+
+def vector_labels(array: Any, labels: "pd.Index") -> "pd.Index | None":
+    """Return the coordinate of a one-dimensional xarray to match with these labels."""
+    found = coordinates(array, array.dims[0])
+    matching = [own for own in found if find(labels, own).min(initial=0) >= 0]
+    return next(iter(matching + [own for own in found if _names(own, array)]), None)
+
+
+def _names(labels: "pd.Index", array: Any) -> bool:
+    """Numbers beside the index may be anything, such as each neuron's rank."""
+    return labels.dtype.kind not in "iu" or labels.name in array.dims
