@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -197,6 +198,43 @@ def test_failed_rows_stay_and_only_they_are_tried_again(measured, tmp_path):
     with pytest.warns(RuntimeWarning):
         same(nrlib.sweep(**call, seed=0, duration=50, cache=tmp_path), table)
     assert len(measured) == unstable.sum()
+
+
+@pytest.mark.parametrize("duration, flag", [(None, "converged"), (500, "settled")])
+def test_rows_that_have_not_converged_are_counted_once(monkeypatch, duration, flag):
+    """At the largest gain, the chains fall from x0 = 0 into two unequal wells."""
+    monkeypatch.setattr(job, "measure", partial(nrlib.measure, max_duration=2e4))
+    W, bias = [[3, 0], [2, 0]], [[0, 2]]
+    call = dict(W=W, sigma=0.1, gain=[0.1, 0.2, 1], bias=bias, x0=0, draws=2)
+    with pytest.warns(nrlib.ConvergenceWarning) as caught:
+        table = nrlib.sweep(**call, duration=duration, seed=0)
+    (warning,) = caught
+    assert f"{(~table[flag]).sum()} of 6 rows have not {flag}" in str(warning.message)
+    assert table[flag].any() and warning.filename == __file__
+    same(nrlib.sweep(**call, duration=duration, seed=0, warn=False), table)
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        ({"W": np.zeros((6, 6)), "tau": [1, 2, 1, 2, 1]}, r"repeats 1.0, 2.0.*all 6"),
+        (
+            {"W": np.zeros((30, 30)), "bias": np.sin(range(28))},
+            "28 values and W has 30",
+        ),
+        ({"W": np.zeros((30, 30)), "x0": np.sin(range(33))}, "33 values and W has 30"),
+        ({"N": 5, "J": [0.5, 1, 1.0]}, "J repeats 1.0 .*set draws"),
+        ({"N": 5, "J": 1, "form": ["rate"] * 2}, "form repeats 'rate'"),
+    ],
+)
+def test_values_that_are_no_axis_are_refused(call, message):
+    with pytest.raises(ValueError, match=message):
+        nrlib.sweep(**call, sigma=0.3)
+
+
+def test_an_axis_in_order_may_be_about_as_long_as_the_network(monkeypatch):
+    monkeypatch.setattr(job.Job, "_measure", lambda *_: {"converged": True})
+    assert len(nrlib.sweep(W=np.zeros((30, 30)), sigma=np.linspace(1, 2, 29))) == 29
 
 
 def test_a_table_of_failures_has_the_usual_columns_and_types():

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
+from unittest import mock
 
 import joblib
 import numpy as np
@@ -19,7 +21,7 @@ from nrlib.network.fast.team import thread_limit
 from nrlib.network.sweep import job
 
 GRID = {"N": 20, "J": [0.5, 2], "sigma": 0.5, "draws": 4, "duration": 50, "seed": 1}
-PATIENCE = 180
+PATIENCE = 120
 """Seconds after which a test that would hang gives up."""
 
 
@@ -60,19 +62,30 @@ def nothing_here(table, monkeypatch):
     monkeypatch.setattr(job, "measure", lambda *_, **__: pytest.fail("ran here"))
 
 
-def test_workers_change_nothing(table, nothing_here):
-    same(nrlib.sweep(**GRID, n_jobs=2), table)
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_workers_change_nothing(table, nothing_here, backend):
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        same(nrlib.sweep(**GRID), table)
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 def test_workers_share_a_large_matrix(layout):
     W = layout(nrlib.random_couplings(600, 0.5, rng=0))  # joblib maps it, read-only
-    call = {"W": W, "sigma": 1, "gain": [1, 2], "duration": 10, "seed": 0}
+    call = {
+        "W": W,
+        "sigma": 1,
+        "gain": [1, 2],
+        "duration": 10,
+        "seed": 0,
+        "warn": False,
+    }
     same(nrlib.sweep(**call, n_jobs=2), nrlib.sweep(**call))
 
 
 def test_workers_take_one_thread_each(monkeypatch):
-    monkeypatch.setattr(job.Job, "_measure", lambda *_: {"heat_rate": thread_limit()})
+    monkeypatch.setattr(
+        job.Job, "_measure", lambda *_: {"heat_rate": thread_limit(), "settled": True}
+    )
     with joblib.parallel_config(backend="threading", n_jobs=2):
         assert set(nrlib.sweep(**GRID).heat_rate) == {1}
     assert set(nrlib.sweep(**GRID).heat_rate) == {thread_limit()}
@@ -129,9 +142,13 @@ assert multiprocessing.get_start_method(allow_none=True) == "spawn"
 
 
 @contextlib.contextmanager
-def dask_cluster(workers):
-    """Follow the book's recipe, on a cluster that is quick to give up."""
+def dask_cluster(workers=None):
+    """Follow the book's recipe, on a cluster that is quick to give up.
+
+    Without a number of workers it is a job queue, whose jobs are local processes.
+    """
     import dask
+    from dask_jobqueue.local import LocalCluster as LocalQueue
     from distributed import Client, LocalCluster
 
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -139,9 +156,21 @@ def dask_cluster(workers):
         "distributed.scheduler.allowed-failures": 1,
         "distributed.deploy.lost-worker-timeout": "10ms",  # shorter than any restart
     }
+
+    def start():
+        if workers is None:
+            job = {
+                "cores": 1,
+                "memory": "2GB",
+                "worker_extra_args": ["--host=127.0.0.1"],
+            }
+            return LocalQueue(**job, scheduler_options=local)
+        return LocalCluster(n_workers=workers, threads_per_worker=1, **local)
+
     with (
+        mock.patch("nrlib.network.sweep.workers.PATIENCE", 0.5),
         dask.config.set(impatient),
-        LocalCluster(n_workers=workers, threads_per_worker=1, **local) as cluster,
+        start() as cluster,
         Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
     ):
@@ -153,13 +182,17 @@ def dask_cluster(workers):
             watchdog.cancel()
 
 
-def test_dask_waits_for_one_worker_which_does_all(table, nothing_here, tmp_path):
+def test_dask_waits_for_one_worker_which_does_all(
+    table, nothing_here, tmp_path, capsys
+):
     with dask_cluster(0) as cluster:
         queue = threading.Timer(11, cluster.scale, [1])  # joblib gives up after 10 s
         queue.start()
         same(nrlib.sweep(**GRID, cache=tmp_path), table)
         queue.join()
+        assert capsys.readouterr().err.count("waiting for workers") == 1
         same(nrlib.sweep(**GRID), table)  # now it is up from the start
+        assert "waiting" not in capsys.readouterr().err
     same(nrlib.sweep(**GRID, cache=tmp_path), table)
 
 
@@ -201,6 +234,45 @@ def test_a_row_that_keeps_killing_its_dask_worker_fails_alone():
         sweep_with_a_killer()
 
 
+def restart_in_a_job(folder):
+    with dask_cluster() as queue:
+        queue.scale(jobs=1)
+        sweep_with_a_killer()
+
+
+def reach_the_time_limit(folder, adaptive=False):
+    def end_the_job_once():
+        if not (folder / "ended").exists():
+            (folder / "ended").touch()
+            os.kill(os.getppid(), 9)  # the job, which would restart its worker
+            os._exit(9)
+
+    call = GRID | {"draws": 1, "transfer": ["erf", tanh_that(end_the_job_once)]}
+    with dask_cluster() as queue:
+        if adaptive:
+            queue.adapt(maximum_jobs=1, interval="0.2s")
+        else:
+            queue.scale(jobs=1)
+        table = nrlib.sweep(**call)
+    assert (folder / "ended").exists()
+    same(table, nrlib.sweep(**call))
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        "restart_in_a_job(folder)",
+        "reach_the_time_limit(folder)",
+        "reach_the_time_limit(folder, adaptive=True)",
+    ],
+)
+def test_a_sweep_on_a_job_queue_outlasts(story, tmp_path):
+    """In a process of its own, since the local queue leaves its pipes open."""
+    script = f"from {Path(__file__).stem} import *; folder = Path(sys.argv[1]); {story}"
+    command = sys.executable, "-c", script, tmp_path
+    subprocess.run(command, cwd=Path(__file__).parent, check=True)
+
+
 def test_dask_gets_w_once_and_drops_its_work_on_ctrl_c(table, monkeypatch, tmp_path):
     sent = []
 
@@ -209,7 +281,7 @@ def test_dask_gets_w_once_and_drops_its_work_on_ctrl_c(table, monkeypatch, tmp_p
         return vars(self)
 
     W = nrlib.random_couplings(1200, 0.5, rng=0)  # Dask would warn of its size
-    call = {"W": W, "sigma": 1, "draws": 6, "duration": 5, "seed": 0}
+    call = {"W": W, "sigma": 1, "draws": 6, "duration": 5, "seed": 0, "warn": False}
     with dask_cluster(1) as cluster:
         with monkeypatch.context() as patch:
             patch.setattr(job.Job, "__getstate__", getstate, raising=False)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..._checks import count, number, positive
 from ..._progress import Progress
+from ..._results import ConvergenceWarning
 from ..._transfer import Transfer
 from ..inputs import Matrix
 from .cache import Cache
@@ -46,6 +47,7 @@ def sweep(
     seed: int | str | None = None,
     n_jobs: int | None = None,
     cache: str | os.PathLike[str] | None = None,
+    warn: bool = True,
 ) -> "pd.DataFrame":
     """Measure random networks, or your own W, at every combination of the parameters.
 
@@ -54,8 +56,9 @@ def sweep(
     draws are independent.
 
     A row that fails stays in the table with its ``error``, and one warning counts such
-    rows. An exception that stops the sweep, as Ctrl-C does, has the finished rows as
-    its ``table``, and its traceback names a CSV file that holds them.
+    rows. Another counts those that have not converged. An exception that stops the
+    sweep, as Ctrl-C does, has the finished rows as its ``table``, and its traceback
+    names a CSV file that holds them.
 
     Parameters
     ----------
@@ -66,7 +69,8 @@ def sweep(
     sigma, form, transfer, bias, tau, gain, x0
         As in `measure`: one value each, or a list. With `W`, an entry in a list for
         `sigma`, `bias`, `tau` or `x0` may have a value for each neuron, as in
-        ``tau=[taus]``. A flat list with as many entries as neurons is refused.
+        ``tau=[taus]``. A flat list with about as many entries as neurons is refused,
+        as is any list that repeats a value.
     draws
         The number of networks at each combination. With `W`, the number of runs.
     rtol, duration, lyapunov
@@ -81,6 +85,9 @@ def sweep(
         A folder that keeps each row as it arrives, so that a killed sweep resumes.
         Failed rows are tried again. It needs a `seed`. Any change to the simulator's
         code starts it afresh: the cache is disposable, and the table is what to keep.
+    warn
+        Set this to False if you read the columns ``settled`` and ``converged``
+        yourself. Rows that fail are still counted.
 
     Returns
     -------
@@ -88,14 +95,13 @@ def sweep(
         A row a network: its parameters, ``draw``, ``converged``, ``settled``, each of
         ``entropy_production``, ``second_moment``, ``lyapunov_exponent`` and
         ``heat_rate`` with its ``_stderr``, ``error``, ``rhat``, ``seed``,
-        ``nrlib_version``, and the ``recipe`` that `sweep_couplings` reads. The two
-        flags take the place of warnings. An array or a `Transfer` is shown by its place
-        in your list, as ``"tau[0]"``.
+        ``nrlib_version``, and the ``recipe`` that `sweep_couplings` reads. An array or
+        a `Transfer` is shown by its place in your list, as ``"tau[0]"``.
 
     Examples
     --------
     >>> import nrlib
-    >>> table = nrlib.sweep(N=50, J=[0.5, 2], sigma=0.5, draws=3, duration=50, seed=0)
+    >>> table = nrlib.sweep(N=50, J=[0.5, 2], sigma=0.5, draws=3, seed=0)
     >>> table.J.tolist()
     [0.5, 0.5, 0.5, 2.0, 2.0, 2.0]
     """
@@ -133,6 +139,14 @@ def sweep(
                 f"why. The first: {errors.iloc[0]}"
             )
             warnings.warn(message, RuntimeWarning, stacklevel=2)
+        flag = "converged" if duration is None else "settled"  # as measure warns
+        if warn and (doubtful := (~table[flag] & table.error.isna()).sum()):
+            message = (
+                f"{doubtful} of {len(table)} rows have not {flag}, and a mean over "
+                f"draws would include them; the column {flag!r} says which. To learn "
+                "why, pass such a row's network to measure"
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
     except BaseException as stop:
         rescue(make_table(job, rows), stop)
         raise

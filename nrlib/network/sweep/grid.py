@@ -2,13 +2,14 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._checks import count, fits_in_memory, number
+from ..._checks import count, fits_in_memory, listed, number, real_array
 from ..._transfer import Transfer, sample
 from ..couplings import check_memory, random_couplings
 from ..inputs import Matrix, make_model, make_start
@@ -83,6 +84,7 @@ def make_grid(W: "Matrix | None", arguments: dict[str, Any], draws: int) -> Grid
                 )
         elif name != "x0" or arguments[name] is not None:
             axes[name] = [_value(name, k, v, W) for k, v in enumerate(entries)]
+            _require_no_repeats(name, axes[name], own)
     if own is None:
         N, density = (max(v.used for v in axes[name]) for name in ("N", "density"))
         for sparse in axes["sparse"]:
@@ -116,13 +118,34 @@ def _entries(name: str, values: Any, own: Model | None) -> list[Any]:
         raise ValueError(f"{name} must be one value or a list of some; it is empty")
     if own is None or not per_neuron:
         return entries
-    if 1 < len(entries) == own.N and not any(map(np.ndim, entries)):
+    if not any(map(np.ndim, entries)) and _may_be_by_neuron(name, entries, own.N):
         raise ValueError(
-            f"{name} has {own.N} values and W has {own.N} neurons, which can mean two "
-            f"things. For one value a neuron, write {name}=[values]. For one value a "
-            f"row, write {name}=[[v] for v in values]"
+            f"{name} has {len(entries)} values and W has {own.N} neurons, which can "
+            f"mean two things. For one value a neuron, write {name}=[values]. For one "
+            f"value a row, write {name}=[[v] for v in values]"
         )
     return [v[0] if isinstance(v, list) and len(v) == 1 else v for v in entries]
+
+
+def _may_be_by_neuron(name: str, values: list[Any], N: int) -> bool:
+    """Say whether there are N values, or nearly N in an order that no axis has."""
+    if len(values) == N or abs(len(values) - N) > N / 10:
+        return len(values) == N > 1
+    steps = np.diff(real_array(name, values))
+    return not (np.all(steps > 0) or np.all(steps < 0))
+
+
+def _require_no_repeats(name: str, axis: list[Value], own: Model | None) -> None:
+    """Equal rows would pass for independent ones."""
+    counts = Counter(value.shown for value in axis)
+    if repeated := [shown for shown, count in counts.items() if count > 1]:
+        advice = "For more rows at one point, set draws"
+        if own is not None and name in PER_NEURON:
+            advice = f"For one value a neuron, write {name}=[values], with all {own.N}"
+        raise ValueError(
+            f"{name} repeats {listed(repeated)} among its {len(axis)} values, so it "
+            f"cannot be an axis. {advice}"
+        )
 
 
 def _value(name: str, place: int, value: Any, W: "Matrix | None") -> Value:

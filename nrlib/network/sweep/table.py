@@ -82,7 +82,7 @@ def sweep_couplings(
     Examples
     --------
     >>> import nrlib
-    >>> table = nrlib.sweep(N=[20, 30], J=2, sigma=0.5, duration=50)
+    >>> table = nrlib.sweep(N=[20, 30], J=2, sigma=0.5, seed=0)
     >>> nrlib.sweep_couplings(table.iloc[1]).shape
     (30, 30)
     """

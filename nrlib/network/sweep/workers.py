@@ -6,6 +6,9 @@ fails only if it also kills a worker when it is the only one handed out.
 
 import contextlib
 import multiprocessing
+import queue
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,13 +17,13 @@ from .job import Job, Row
 
 Keep = Callable[[int, Row], None]
 KILLED = "its worker died while running it, perhaps for lack of memory"
-DASK_SETTINGS = {
-    # W is large, but it is sent only once.
-    "distributed.admin.large-graph-warning-threshold": "1 PB",
-    # This long after a worker's death, a cluster closes it for good if it is absent,
-    # even to restart once more. At the default of 15 s, one row can close them all.
-    "distributed.deploy.lost-worker-timeout": "30 days",
-}
+POOL = "MultiprocessingBackend"
+PATIENCE = 5.0
+"""After so many seconds without a row, a sweep looks whether any worker is left."""
+WAITING = "sweep is waiting for workers: the cluster has none at present."
+SIZE_WARNING = "distributed.admin.large-graph-warning-threshold"
+_SENDING = threading.Lock()
+"""Dask has no way but its settings to allow a large task, so threads take turns."""
 
 
 def run(job: Job, todo: list[int], n_jobs: int | None, keep: Keep) -> None:
@@ -31,13 +34,12 @@ def run(job: Job, todo: list[int], n_jobs: int | None, keep: Keep) -> None:
     if not todo:
         return
     if type(backend).__name__ == "DaskDistributedBackend":
-        import dask
-
-        with dask.config.set(DASK_SETTINGS):
-            _on_dask(job, todo, backend.client, backend.submit_kwargs, keep)
-    else:
-        with _start_method_kept():
-            _on_joblib(job, todo, n_jobs, keep)
+        _on_dask(job, todo, backend.client, backend.submit_kwargs, keep)
+        return
+    # That pool hands back no row before the last, and hangs if a worker dies.
+    pool = {"backend": "loky"} if type(backend).__name__ == POOL else {}
+    with _start_method_kept():
+        _on_joblib(job, todo, {"n_jobs": n_jobs, **pool}, keep)
 
 
 def _row(index: int, job: Job, alone: bool = False) -> tuple[int, Row]:
@@ -55,7 +57,7 @@ def _start_method_kept() -> Iterator[None]:
         multiprocessing.set_start_method(method, force=True)
 
 
-def _on_joblib(job: Job, todo: list[int], n_jobs: int | None, keep: Keep) -> None:
+def _on_joblib(job: Job, todo: list[int], options: dict[str, Any], keep: Keep) -> None:
     """joblib shares W through one mapped file. One death ends all of its workers."""
     import joblib
     from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -63,7 +65,9 @@ def _on_joblib(job: Job, todo: list[int], n_jobs: int | None, keep: Keep) -> Non
     left = set(todo)
 
     def survives(indices: list[int]) -> bool:
-        workers = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+        workers = joblib.Parallel(
+            **options, return_as="generator_unordered", batch_size=1
+        )
         alone = workers.n_jobs == 1
         try:
             arrivals = workers(joblib.delayed(_row)(i, job, alone) for i in indices)
@@ -87,21 +91,21 @@ def _on_dask(
     job: Job, todo: list[int], client: Any, options: dict[str, Any], keep: Keep
 ) -> None:
     """Leave it to Dask's scheduler, which waits for workers and uses late ones."""
-    from distributed import KilledWorker, as_completed
-
     options = options | {"pure": False}
-    # W is sent once, as a task. Scattered data needs a worker now, and dies with it.
-    shared = client.submit(_share, job, **options)
+    shared = _send(job, client, options)
 
     def blamed(indices: list[int]) -> list[int]:
+        nonlocal shared
+        if shared.status == "error":  # it too was blamed, and all rows with it
+            shared = _send(job, client, options)
         futures = client.map(_row, indices, job=shared, **options)
         waiting, killed = dict(zip(futures, indices, strict=True)), []
         try:
-            for future in as_completed(futures, loop=client.loop):
-                try:
-                    keep(*future.result())
-                except KilledWorker:
+            for future, arrival in _arrivals(futures, client):
+                if arrival is None:
                     killed.append(waiting[future])
+                else:
+                    keep(*arrival)
                 future.release()  # or Dask would repeat the row if its worker died
         finally:
             for future in futures:
@@ -114,6 +118,62 @@ def _on_dask(
                 keep(index, {"error": KILLED})
     finally:
         shared.release()
+
+
+def _arrivals(futures: list[Any], client: Any) -> Iterator[tuple[Any, Any]]:
+    """Yield each future with its result, or None if it was blamed for a death.
+
+    Speak up if no worker is left.
+    """
+    from distributed import KilledWorker
+
+    done: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(done.put)
+    left, told = len(futures), False
+    while left:
+        try:
+            future = done.get(timeout=PATIENCE)
+            arrival = future.result(timeout=PATIENCE)
+        except KilledWorker:
+            arrival = None
+        except TimeoutError:  # the result died with its worker, and is being redone
+            future.add_done_callback(done.put)
+            continue
+        except queue.Empty:
+            if idle := not client.nthreads():
+                _restore(client.cluster)
+            if idle and not told:
+                print(WAITING, file=sys.stderr, flush=True)
+            told = idle
+            continue
+        left -= 1
+        yield future, arrival
+
+
+def _restore(cluster: Any) -> None:
+    """Have a cluster start the workers that it has given up, to the size last set.
+
+    It gives up one that is absent some time after its death, even if that is only
+    because it is restarting once more.
+    """
+    import asyncio
+
+    async def catch_up() -> None:
+        # Those must have closed first, since the new ones take their names.
+        await asyncio.gather(*getattr(cluster, "_futures", ()), return_exceptions=True)
+        await cluster
+
+    if hasattr(cluster, "worker_spec"):
+        cluster.sync(catch_up)
+
+
+def _send(job: Job, client: Any, options: dict[str, Any]) -> Any:
+    """Send W once, as a task. Scattered data needs a worker now, and dies with it."""
+    import dask
+
+    with _SENDING, dask.config.set({SIZE_WARNING: "1 PB"}):
+        return client.submit(_share, job, **options)
 
 
 def _share(job: Job) -> Job:
