@@ -1,6 +1,5 @@
 """The exact stationary state of a linear network."""
 
-import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -119,12 +118,13 @@ def _solve_in_own_units(A: Array, sigma: Array) -> tuple[Array, Array, Array]:
     for _ in range(ATTEMPTS):
         unit = unit * np.max(sigma / unit)
         scaled = A * unit / unit[:, None]
-        with warnings.catch_warnings(action="error", category=RuntimeWarning):
-            try:
-                noise = np.diag((sigma / unit) ** 2)
-                solution = linalg.solve_continuous_lyapunov(scaled, -noise)
-            except RuntimeWarning:  # that it is singular to within rounding
-                break
+        # SciPy's own solver tells of a singular equation only by a warning.
+        T, Z = linalg.schur(scaled)
+        noise = Z.T * (sigma / unit) ** 2 @ Z
+        turned, shrunk, singular = linalg.lapack.dtrsyl(T, T, -noise, tranb="T")
+        if singular or shrunk < 1:
+            break
+        solution = Z @ turned @ Z.T
         variance = solution.diagonal()
         if not np.abs(variance).max() < 1e200 or variance.max() <= 0:
             break

@@ -2,15 +2,19 @@
 
 import ast
 import os
+import re
 import runpy
 import shutil
 import subprocess
 import sys
 import tracemalloc
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
+from llvmlite.binding import llvm_version_info
 from scipy import sparse
 
 import nrlib
@@ -74,6 +78,91 @@ print(nrlib.measure([[0]], 1, duration=1e4, dt=0.1, rng=0).second_moment.mean)
     # The normal numbers then have the variance <r^4> / 2 = 4.
     assert before == pytest.approx(0.5, rel=0.1)
     assert float(python(script, tmp_path, **settings)) == pytest.approx(2, rel=0.1)
+
+
+def test_two_processes_that_compile_at_once_keep_their_kernels_apart(tmp_path):
+    """Each saves another signature, having read the index before the other wrote it."""
+    (tmp_path / "kernel.py").write_text("""
+from nrlib._jit import jit
+
+def halve(x):
+    return x[0] / 2
+
+halve.__module__ = "nrlib.theory.kernel"
+compiled = jit()(halve)
+halve.__module__ = __name__
+""")
+    script = """
+import numpy as np
+from numba.core.caching import IndexDataCacheFile
+from kernel import compiled
+if {racing}:
+    IndexDataCacheFile._load_index = lambda self: dict()
+if {late}:  # its index was overwritten by the other's, but its data came last
+    IndexDataCacheFile._save_index = lambda self, overloads: None
+print(compiled(np.array([3], "{kind}")), len(compiled.stats.cache_hits))
+"""
+    for kind, racing, late, hits in [
+        ("int64", True, False, 0),
+        ("float64", True, True, 0),
+        ("int64", False, False, 1),
+    ]:
+        call = script.format(kind=kind, racing=racing, late=late)
+        assert python(call, tmp_path, NUMBA_CACHE_DIR="") == f"1.5 {hits}\n"
+
+
+@pytest.mark.skipif(llvm_version_info < (17,), reason="it needs typed pointers")
+def test_the_kernel_s_memory_access_needs_no_typed_pointers():
+    """llvmlite is to drop them. Here every pointer of ours has lost its type."""
+    python("""
+import numba, numpy as np
+from unittest.mock import Mock, patch
+from llvmlite import ir
+from nrlib.network.fast import lanes
+
+def untyped(context, builder, address, kind=None):
+    return builder.inttoptr(builder.ptrtoint(address, ir.IntType(64)), ir.PointerType())
+
+def address(context, builder, kind, array, index, find=lanes._address):
+    typed = context.make_array(kind)(context, builder, array).data
+    first = untyped(context, builder, typed)
+    with patch.object(context, "make_array", lambda _: lambda *_: Mock(data=first)):
+        return find(context, builder, kind, array, index)
+
+lanes._pointing_to = untyped
+lanes._address = address
+
+@numba.njit
+def use(table, rows, out, counter):
+    lanes.prefetch(table, 0)
+    lanes.store(out, 0, lanes.gather(table, lanes.load(rows, 0))[1])
+    lanes.publish(counter, 1, lanes.observe(counter, 0) + 1)
+
+table, rows = np.arange(64.0).reshape(16, 4), np.arange(16)[::-1].copy()
+out, counter = np.empty(16), np.array([7, 0])
+use(table, rows, out, counter)
+assert (out == table[rows, 1]).all() and counter[1] == 8
+""")
+
+
+def test_calls_from_several_threads_leave_the_warning_filters_alone():
+    """A filter that is set and put back in two threads can stay for good."""
+    W = nrlib.random_couplings(40, 0.5, rng=0)
+    calls = [
+        lambda: nrlib.solve_linear(W, 0.1).entropy_production,
+        lambda: nrlib.measure(W, 0.1, rng=0).entropy_production.mean,
+        lambda: nrlib.simulate(W, 0.1, 5, rng=0).heat[-1],
+        lambda: nrlib.least_heat_protocol(0.1, 0.3, 1).heat,
+        lambda: nrlib.solve_populations(1.5, 0.3).lyapunov_exponent,
+    ]
+    alone, before = [call() for call in calls], list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda call: call(), 3 * calls))
+    assert warnings.filters == before and together == pytest.approx(3 * alone)
+    for path in PACKAGE.rglob("*.py"):
+        assert not re.search(
+            "catch_warnings|filterwarnings|simplefilter", path.read_text()
+        )
 
 
 def test_the_simulator_runs_without_compilation():

@@ -24,18 +24,18 @@ inline = numba.njit(forceinline=True, error_model="numpy")
 
 
 class Lanes(types.Type):
-    """The numba type of `WIDTH` numbers of one dtype."""
+    """The numba type of so many numbers of one dtype."""
 
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(name=f"Lanes({dtype})")
+    def __init__(self, dtype: Any, width: int = WIDTH) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(name=f"Lanes({dtype}, {width})")
 
 
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
 
 
 def _cast(context: Any, builder: Any, value: Any, source: Any, target: Lanes) -> Any:
@@ -57,7 +57,18 @@ def _cast(context: Any, builder: Any, value: Any, source: Any, target: Lanes) ->
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
     """Point to the element of a contiguous array at a flat index, unchecked."""
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+    first = context.make_array(kind)(context, builder, array).data
+    return builder.gep(first, [index], source_etype=context.get_data_type(kind.dtype))
+
+
+def _pointing_to(context: Any, builder: Any, address: Any, kind: Any) -> Any:
+    """Cast to numba's own pointer, which has a type only where its LLVM needs one."""
+    return builder.bitcast(address, context.get_value_type(types.CPointer(kind)))
+
+
+def _load(context: Any, builder: Any, address: Any, lanes: Lanes) -> Any:
+    address = _pointing_to(context, builder, address, lanes)
+    return builder.load(address, align=4, typ=context.get_value_type(lanes))
 
 
 def _define(function: Any, on_floats: str, on_integers: str = "") -> None:
@@ -185,9 +196,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     result = Lanes(array.dtype)
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        vector = context.get_value_type(result)
-        address = _address(context, builder, array, *args)
-        return builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
+        return _load(context, builder, _address(context, builder, array, *args), result)
 
     return result(array, types.intp), emit
 
@@ -197,9 +206,10 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """Set `array.flat[start : start + WIDTH]`, converting to the array's dtype."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        value = _cast(context, builder, args[2], lanes, Lanes(array.dtype))
+        kept = Lanes(array.dtype)
+        value = _cast(context, builder, args[2], lanes, kept)
         address = _address(context, builder, array, *args[:2])
-        builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=4)
+        builder.store(value, _pointing_to(context, builder, address, kept), align=4)
 
     return types.none(array, types.intp, lanes), emit
 
@@ -211,13 +221,12 @@ def gather(_: Any, table: Any, rows: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         vector = context.get_value_type(result.dtype)
-        row_type = ir.VectorType(vector.element, 4)
-        first = _address(context, builder, table, args[0], _INDEX(0))
-        first = builder.bitcast(first, row_type.as_pointer())
         columns = [vector(None)] * 4
         for lane in map(_INDEX, range(WIDTH)):
-            address = builder.gep(first, [builder.extract_element(args[1], lane)])
-            row = builder.load(address, align=8)
+            index = builder.extract_element(args[1], lane)
+            index = builder.mul(index, index.type(4))
+            address = _address(context, builder, table, args[0], index)
+            row = _load(context, builder, address, Lanes(table.dtype, 4))
             for k in range(4):
                 value = builder.extract_element(row, _INDEX(k))
                 columns[k] = builder.insert_element(columns[k], value, lane)
@@ -232,9 +241,9 @@ def prefetch(_: Any, array: Any, start: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
         address = _address(context, builder, array, *args)
-        address = builder.bitcast(address, cgutils.voidptr_t)
+        address = _pointing_to(context, builder, address, types.uint8)
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[_INDEX] * 3])
-        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
         builder.call(call, [address, _INDEX(0), _INDEX(2), _INDEX(1)])
 
     return types.none(array, types.intp), emit
@@ -246,7 +255,7 @@ def publish(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
         address = _address(context, builder, array, *args[:2])
-        builder.store_atomic(args[2], address, "release", 8)
+        builder.atomic_rmw("xchg", address, args[2], "release")
 
     return types.none(array, types.intp, types.int64), emit
 
@@ -255,5 +264,5 @@ def publish(_: Any, array: Any, index: Any, value: Any) -> Any:
 def observe(_: Any, array: Any, index: Any) -> Any:
     """Read an int64 that another thread publishes."""
     return types.int64(array, types.intp), lambda c, b, s, args: b.load_atomic(
-        _address(c, b, array, *args), "acquire", 8
+        _address(c, b, array, *args), "acquire", 8, typ=ir.IntType(64)
     )
