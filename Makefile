@@ -7,18 +7,23 @@ REFUSAL = $(shell $(PYTHON) book/supported.py)
 BIN := .venv/bin
 READY := .venv/ready
 # One process a core, so BLAS gets one thread.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
+PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 # A chapter gets one core, and its cells must stay together.
-NBVAL := NUMBA_NUM_THREADS=1 $(PYTEST) --dist loadfile --nbval tests/baselines
+NBVAL = NUMBA_NUM_THREADS=1 $(PYTEST) --dist loadfile --nbval tests/baselines
 QUICK := nrlib tests/theory --ignore tests/theory/test_sampling.py \
 	--ignore tests/theory/test_least_heat.py --ignore tests/theory/test_populations.py \
 	$(patsubst %,tests/network/test_%.py,couplings edges inputs linear diagnostics)
 BUILD := $(BIN)/jupyter-book build . --all -W -n --keep-going
+OLDEST = $(shell sed -n '/^requires/!s/.*"\([a-z][][a-z]*\)>=\([0-9.]*\).*/"\1==\2"/p' pyproject.toml)
+# As of August 2026, with Python 3.13.
+COLAB := numpy==2.1.3 scipy==1.16.3 numba==0.61.2 pandas==2.2.3
+TEST_TOOLS := pytest-xdist hypothesis nbval arviz-stats networkx xarray dask-jobqueue
 PIP_INSTALL := -m pip install --disable-pip-version-check
 
-.PHONY: book check lint test test-notebooks test-portable pdf lab baselines figure benchmark
+.PHONY: book check lint test test-notebooks test-portable test-oldest test-colab
+.PHONY: pdf lab baselines figure benchmark
 
-book check test test-notebooks test-portable baselines: export TQDM_DISABLE := 1
+book check test test-notebooks test-portable test-oldest test-colab baselines: export TQDM_DISABLE := 1
 # Modules are compiled to bytecode when first imported, and only then.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -45,6 +50,17 @@ test-notebooks: $(READY)
 test-portable: $(READY)
 	NUMBA_CPU_NAME=generic \
 	OPENBLAS_CORETYPE=$(if $(filter x86_64,$(shell uname -m)),Nehalem,ARMV8) \
+	$(NBVAL)
+
+# The library's tests and the chapters, on other versions than the pinned ones.
+test-oldest: VERSIONS = $(OLDEST)
+test-colab: VERSIONS = $(COLAB)
+test-oldest test-colab: BIN = .venv-$(@:test-%=%)/bin
+test-oldest test-colab:
+	$(PYTHON) -m venv $(dir $(BIN))
+	$(BIN)/python $(PIP_INSTALL) $(VERSIONS) $(TEST_TOOLS) --editable ".[notebooks,dask]"
+	$(BIN)/python -c "import matplotlib.pyplot"
+	$(PYTEST) --dist worksteal --ignore tests/site
 	$(NBVAL)
 
 # The second build gives the site its links to the PDF.

@@ -34,7 +34,7 @@ if __name__ == "__main__":
     os.environ["TQDM_DISABLE"] = "1"
     folder, baselines = chapters.ROOT / "notebooks", chapters.ROOT / "tests/baselines"
     scripts = [folder / f"{name}.py" for name in sys.argv[1:]] or [*folder.glob("*.py")]
-    for path, job in execute.refresh(scripts):
-        print(f"{path.name}: executed in {job.result():.0f} s")
+    for path, job in execute.refresh(scripts):  # one failure does not stop the others
+        print(f"{path.name}: {job.exception() or f'executed in {job.result():.0f} s'}")
     for path in scripts:
         nbformat.write(baseline(path), baselines / f"{path.stem}.ipynb")

@@ -292,7 +292,7 @@ def at_gain(W, J):
 
 
 def rewired(values):
-    W = np.array(dense)
+    W = dense.to_numpy(copy=True)
     W[pairs] = values
     return W
 

@@ -40,6 +40,22 @@ jobs:
           cache: pip
       - run: make test-portable
 
+  versions:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { target: test-oldest, python: "3.11" }
+          - { target: test-colab, python: "3.13" }
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make ${{ matrix.target }}
+
   # In the repository's settings, set the source of Pages to "GitHub Actions".
   publish:
     if: github.event_name != 'pull_request' && github.ref == 'refs/heads/main'

@@ -15,9 +15,17 @@ from sphinx.application import Sphinx
 
 PREFACE = """\
 *A chapter of "{title}", an independent reproduction of arXiv:2407.17939.
-Click on a folded cell to open it.*
+Click on a folded cell to open it.*"""
+BESIDE = " *Unless `nrlib` is installed, save the library from the site beside it.*"
+INSTALL = """\
+# This installs what is missing, and otherwise does nothing.
+import importlib.util
 
-{install}"""
+sources = dict(nrlib="{wheel}", matplotlib="matplotlib", sympy="sympy")
+missing = " ".join(v for k, v in sources.items() if not importlib.util.find_spec(k))
+if missing:
+    %pip install --quiet --prefer-binary $missing
+    importlib.invalidate_caches()"""
 
 
 class PlainText:
@@ -78,7 +86,7 @@ class PlainText:
 
 
 def simplify(cell: nbformat.NotebookNode, plain: PlainText) -> None:
-    """Replace the book's markup and folds in `cell` with Jupyter's own."""
+    """Replace the book's markup and folds in `cell` with Jupyter's and Colab's own."""
     fold = chapters.fold_of(cell)
     if cell.cell_type == "markdown":
         cell.source = plain(cell.source)
@@ -88,6 +96,9 @@ def simplify(cell: nbformat.NotebookNode, plain: PlainText) -> None:
         return
     hidden = bool(fold or {"hide-input", "remove-input"} & {*chapters.tags(cell)})
     cell.metadata = {"jupyter": {"source_hidden": hidden, "outputs_hidden": bool(fold)}}
+    if hidden:  # Colab folds a cell that it takes for a form, which has a title
+        cell.metadata.update(cellView="form", collapsed=bool(fold))
+        cell.source = f"# @title {(fold or 'code').capitalize()}\n{cell.source}"
     for output in cell.outputs:
         if "text/markdown" in output.get("data", {}):
             output.data["text/markdown"] = plain(output.data["text/markdown"])
@@ -109,8 +120,11 @@ def write_download(
     for cell in notebook.cells:
         simplify(cell, plain)
     markdown = nbformat.v4.new_markdown_cell
-    preface = {"title": app.config.html_title, "install": takeaways.how_to_install()}
-    notebook.cells.insert(0, markdown(PREFACE.format(**preface)))
+    preface = PREFACE.format(title=app.config.html_title)
+    notebook.cells[:0] = [
+        markdown(preface if takeaways.REPOSITORY else preface + BESIDE),
+        nbformat.v4.new_code_cell(INSTALL.format(wheel=takeaways.wheel_address())),
+    ]
     if plain.cited:
         notebook.cells.append(
             markdown("\n".join(["## Sources\n", *plain.cited.values()]))

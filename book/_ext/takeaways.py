@@ -33,16 +33,6 @@ def wheel_address() -> str:
     return f"https://{host}/{folder}{WHEEL}"
 
 
-def how_to_install() -> str:
-    first = (
-        "" if REPOSITORY else "save the library from the book's site beside it, and "
-    )
-    return (
-        f"To run this notebook, first {first}enter this in a new cell:\n\n"
-        f"    %pip install matplotlib sympy {wheel_address()}"
-    )
-
-
 def current_pdf(app: Sphinx) -> Path | None:
     """Return the printed book, if no page has changed since it was printed."""
     path = Path(app.outdir).parent / PDF

@@ -57,7 +57,8 @@ def totals(
     zero &= zero[0] and flows
     sums, shifts = np.cumsum(rates * ~zero), np.outer([0, -2, 2], sum_errors)
     entropy = dimension = UNKNOWN
-    if len(rates) == N or rates[-1] + 2 * errors[-1] < 0:
+    scatter = math.sqrt(max(errors[-1] ** 2 - bias[-1] ** 2, 0))
+    if len(rates) == N or rates[-1] + 2 * scatter < 0:
         entropy = _with_error((sums + shifts).max(axis=1, initial=0))
     if len(rates) == N or sums[-1] < 0:
         crossings = [_crossing(row, rates[-1]) for row in sums + shifts * ~zero]

@@ -28,7 +28,13 @@ def test_chapter_offers_its_code_as_a_plain_notebook(built_book, name):
     notebook = nbformat.read(page.parent / link, as_version=4)
     nbformat.validate(notebook)
     script = (chapters.ROOT / f"{name}.py").read_text("utf-8")
-    assert code(notebook) == code(chapters.read(script))
+    install, *others = code(notebook)
+    untitled = [re.sub(r"\A# @title \w+\n", "", source) for source in others]
+    assert "%pip install" in install and untitled == code(chapters.read(script))
+    for cell in notebook.cells[2:]:  # Colab folds whatever Jupyter does
+        folded = cell.metadata.get("jupyter", {}).get("source_hidden", False)
+        assert folded == (cell.metadata.get("cellView") == "form")
+        assert folded == cell.source.startswith("# @title")
 
     texts = [cell.source for cell in notebook.cells if cell.cell_type == "markdown"]
     for cell in notebook.cells:
@@ -100,13 +106,13 @@ def test_links_follow_the_repository_and_the_pdf(copy, run_in_copy):
         f"../{wheel}",
         "../book.pdf",
     }
-    assert f"sympy https://ada.github.io/chaos/{wheel}" in notebook
+    assert f'nrlib=\\"https://ada.github.io/chaos/{wheel}' in notebook
     assert (html / "book.pdf").read_text() == "printed"
 
     os.utime(copy / "_build/book.pdf", (0, 0))  # older than the pages
     links, notebook = build("")
     assert [link for link in links if re.search("github|pdf", link)] == []
-    assert f"sympy {wheel}" in notebook and not (html / "book.pdf").exists()
+    assert f'nrlib=\\"{wheel}' in notebook and not (html / "book.pdf").exists()
 
 
 def test_pdf_clips_nothing_and_its_links_lead_somewhere(chromium):

@@ -15,6 +15,7 @@ from pdf import HTML
 import nrlib
 
 WHEEL = HTML / f"nrlib-{nrlib.__version__}-py3-none-any.whl"
+DOWNLOADS = HTML / "_sources/notebooks"
 # Root writes to read-only folders, unless it gives up that capability.
 OBEY_PERMISSIONS = (
     ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
@@ -107,32 +108,32 @@ def test_an_install_from_git_is_the_same_as_the_wheel(venv, package, tmp_path):
     assert installed(target) == installed(package.parent) != {}
 
 
-def run_download(venv, folder, chapter, arguments):
-    """Save the site's wheel and a chapter, install as told, and run the chapter."""
-    shutil.copy(WHEEL, folder)
-    notebook = shutil.copy(HTML / f"_sources/notebooks/{chapter}.ipynb", folder)
-    assert any(argument.startswith(WHEEL.name) for argument in arguments)
-    pip_install(venv, "--prefix", folder / "extra", *arguments, cwd=folder)
-    (packages,) = folder.glob("extra/lib/*/site-packages")
-    (installed,) = venv.glob("lib/*/site-packages")
-    for kernel in ROOT.glob("nrlib/**/*.nb[ic]"):  # which the book has compiled
-        place = installed / kernel.parent.relative_to(ROOT)
-        place.mkdir(exist_ok=True)
-        shutil.copy(kernel, place)
-    command = venv / "bin/python", "-c", RUN_NOTEBOOK, notebook
-    run(*command, cwd=folder, PYTHONPATH=packages, MPLBACKEND="Agg")
-
-
-def test_download_runs_after_the_site_s_instructions(venv, tmp_path):
-    """This chapter needs both the figure style and the data."""
+def test_download_runs_after_the_site_s_instructions(venv, package, tmp_path):
+    """This chapter needs both the figure style and the data, and lacks nothing."""
     page = BeautifulSoup((HTML / "book/get.html").read_bytes(), "html.parser")
     _, _, *arguments = shlex.split(page.select_one("#run-a-chapter pre").text)
-    run_download(venv, tmp_path, "own_network", arguments)
+    shutil.copy(WHEEL, tmp_path)
+    pip_install(venv, "--prefix", tmp_path / "extra", *arguments, cwd=tmp_path)
+    (packages,) = tmp_path.glob("extra/lib/*/site-packages")
+    for kernel in ROOT.glob("nrlib/**/*.nb[ic]"):  # which the book has compiled
+        place = package.parent / kernel.parent.relative_to(ROOT)
+        place.mkdir(exist_ok=True)
+        shutil.copy(kernel, place)
+    script = RUN_NOTEBOOK + "assert not shell.user_ns['missing']"
+    command = venv / "bin/python", "-c", script, DOWNLOADS / "own_network.ipynb"
+    run(*command, cwd=tmp_path, PYTHONPATH=packages, MPLBACKEND="Agg")
 
 
-def test_download_runs_after_its_own_first_line(venv, tmp_path):
+def test_download_installs_what_it_lacks(built_book, tmp_path):
     """This chapter needs the package's scripts. A notebook always has IPython."""
-    text = (HTML / "_sources/notebooks/explorer.ipynb").read_text("utf-8")
-    line = re.search(r'%pip install ([^"]+)"', text)[1]
-    saved = [argument.rpartition("/")[2] for argument in line.split()]
-    run_download(venv, tmp_path, "explorer", ["ipython", *saved])
+    venv = tmp_path / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    pip_install(venv, "pip", "ipython")
+    shutil.copy(WHEEL, tmp_path)
+    text = (DOWNLOADS / "explorer.ipynb").read_text("utf-8")
+    published = rf"https://\S+/(?={re.escape(WHEEL.name)})"  # but not yet
+    (tmp_path / "saved.ipynb").write_text(re.sub(published, "", text), "utf-8")
+    pip = {"PIP_CONSTRAINT": ROOT / "requirements.txt", "PIP_COMPILE": "false"}
+    command = venv / "bin/python", "-c", RUN_NOTEBOOK, "saved.ipynb"
+    run(*command, cwd=tmp_path, MPLBACKEND="Agg", **pip)
+    shutil.rmtree(venv)

@@ -114,7 +114,8 @@ def _on_dask(
 
     try:
         for index in blamed(todo):
-            if blamed([index]):
+            # If W's task took the blame, that says nothing of this row. Try again.
+            if blamed([index]) and (shared.status != "error" or blamed([index])):
                 keep(index, {"error": KILLED})
     finally:
         shared.release()
