@@ -53,7 +53,8 @@ test-portable: $(READY)
 	$(NBVAL)
 
 # The library's tests and the chapters, on other versions than the pinned ones.
-test-oldest: VERSIONS = $(OLDEST)
+# A later pyparsing warns of how that Matplotlib uses it.
+test-oldest: VERSIONS = $(OLDEST) "pyparsing<3.3"
 test-colab: VERSIONS = $(COLAB)
 test-oldest test-colab: BIN = .venv-$(@:test-%=%)/bin
 test-oldest test-colab:

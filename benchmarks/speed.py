@@ -26,6 +26,9 @@ def solver() -> None:
     each, peer = times["ours"] / J.size, times["scipy"] / len(sample)
     header("nrlib, µs a point", "SciPy", "Ratio")
     row(f"{each * 1e6:.3f}", f"{peer * 1e6:,.0f}", f"{peer / each:,.0f}×")
+    grid = J[::25, ::25], sigma[::25, ::25]
+    taken = race({"": lambda: nrlib.solve_stationary(*grid).lyapunov_exponent})[""]
+    print(f"\nThe Lyapunov exponent: {1e3 * taken / grid[0].size:.2f} ms a point")
 
 
 def step() -> None:

@@ -364,7 +364,9 @@ sigma, N, draws = 0.001, 1000, 8
 window = [1.05, 1.1, 1.2, 1.35, 1.6, 2]
 plans = {300: [*window, 3, 5], 120: [0.1, 0.2, 0.45, 0.8, 0.95, 10, 30, 100]}
 runs = pd.concat(
-    nrlib.sweep(N=N, J=some, sigma=sigma, draws=draws, duration=duration, seed=2)
+    nrlib.sweep(
+        N=N, J=some, sigma=sigma, draws=draws, duration=duration, seed=2, warn=False
+    )
     for duration, some in plans.items()
 )
 measured = runs.groupby("J").entropy_production.agg(["mean", "sem"])
@@ -457,7 +459,9 @@ table(["$J$", "Exact $s$", "Networks over exact", "Runs that settled"], rows)
 # Far from $J = 1$ the networks in {numref}`fig-whole-curve` follow the theory. Just above it their error bars are large. To see why, we look at the draws one by one.
 
 # %%
-smaller = nrlib.sweep(N=250, J=window, sigma=sigma, draws=12, duration=1200, seed=2)
+smaller = nrlib.sweep(
+    N=250, J=window, sigma=sigma, draws=12, duration=1200, seed=2, warn=False
+)
 ensembles = {250: smaller, N: runs[runs.J.isin(window)]}
 
 # %% tags=["hide-input"]

@@ -336,7 +336,14 @@ predicts.""")
 # %% tags=["remove-input", "stochastic"]
 critical = nrlib.critical_coupling(0.5)
 ensemble = nrlib.sweep(
-    N=[30, 400], J=critical, sigma=0.5, draws=draws, duration=80, lyapunov=True, seed=6
+    N=[30, 400],
+    J=critical,
+    sigma=0.5,
+    draws=draws,
+    duration=80,
+    lyapunov=True,
+    seed=6,
+    warn=False,
 )
 small, large = (ensemble[size == ensemble.N] for size in (30, 400))
 scatter = np.array([part.entropy_production.std() for part in (small, large)])
@@ -543,7 +550,7 @@ found(rf"""At $\sigma = 1$ it gives {theirs:.4f}. The exact value at $J = 3000$ 
 # **Fig. 2.** Networks follow the theory on both sides of the transition, with {ref}`the qualifications above <sec-claims-qualified>`. Just above $J = 1$, single networks of this size depart widely from it. See {ref}`sec-figure-2` and {ref}`sec-finite-size-departure`.
 
 # %% tags=["remove-input", "stochastic"]
-far = nrlib.sweep(N=N, J=[0.5, 5], sigma=weak, draws=8, duration=60, seed=6)
+far = nrlib.sweep(N=N, J=[0.5, 5], sigma=weak, draws=8, duration=60, seed=6, warn=False)
 low, high = (
     agreeing(part.entropy_production / exact(scale, weak), 1, 0.03)
     for scale, part in far.groupby("J")

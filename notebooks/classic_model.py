@@ -81,6 +81,7 @@ classic = nrlib.sweep(
     duration=100,
     lyapunov=True,
     seed=7,
+    warn=False,
 ).groupby("J")[["entropy_production", "lyapunov_exponent"]]
 gains = np.linspace(0.9, 2.2, 27)
 mapped = nrlib.solve_stationary(gains, amplitude / gains)
@@ -231,7 +232,14 @@ sigma, N, draws = 0.5, 500, 8
 couplings, simulated = np.linspace(1.1, 3.1, 41), [1.2, 1.8, 2.4, 3.0]
 curves = [nrlib.solve_stationary(couplings, sigma, transfer=f) for f in transfers]
 runs = nrlib.sweep(
-    N=N, J=simulated, sigma=sigma, transfer=transfers, draws=draws, duration=150, seed=7
+    N=N,
+    J=simulated,
+    sigma=sigma,
+    transfer=transfers,
+    draws=draws,
+    duration=150,
+    seed=7,
+    warn=False,
 )
 measured = runs.groupby(["transfer", "J"]).entropy_production.agg(["mean", "sem"])
 

@@ -677,10 +677,14 @@ table(["$J$", "Curvature, Eq. 11", "Direct sum, Eq. 3", "Mean field"], rows)
 # The theory is exact only as $N \to \infty$. A measurement on one network misses it for two reasons.
 #
 # The run is finite, so its average is noisy. That error comes from $N$ nearly independent neurons, and should fall as $1/\sqrt N$. And the matrix is one draw, which differs from the next however long we watch.
+#
+# `sweep` measures many draws. We keep each run short, so a few will not have settled, and their own error bars are not to be trusted. `warn=False` accepts that, here and in later chapters: every run counts, and our errors come from the scatter between draws.
 
 # %%
 sizes, limit = np.array([50, 100, 200, 400, 800]), states[2.0].entropy_production
-ensemble = nrlib.sweep(N=sizes, J=2.0, sigma=noise, draws=32, duration=200, seed=2)
+ensemble = nrlib.sweep(
+    N=sizes, J=2.0, sigma=noise, draws=32, duration=200, seed=2, warn=False
+)
 deviation = (
     ensemble.pivot(index="draw", columns="N", values="entropy_production") / limit - 1
 )

@@ -210,10 +210,12 @@ assert not undecided.converged and np.ptp(undecided.by_chain) > 1
 # ```
 #
 # The last two need `import scipy.io` and `import torch`. Tell pandas about semicolons
-# and decimal commas with `sep=";", decimal=","`, and about a title with `skiprows`.
+# and decimal commas with `sep=";", decimal=","`, and about a title with `skiprows`. A
+# `ParserError` that expected fewer fields than it saw means one of these.
 #
 # **Check the direction.** Many published matrices put the *sending* cell in the rows.
-# For those, use `W.T`.
+# For those, use `W.T`. Only axes with telling names, such as `pre` and `post` or `source`
+# and `target`, are turned the right way for you.
 #
 # ## A wiring diagram
 #
@@ -327,7 +329,9 @@ print(f"{sum(settled)} of {len(settled)} runs were long enough to trust their er
 # the rate form, and its mean weight is zero.
 
 # %%
-balanced = nrlib.sweep(N=N, J=gains, sigma=sigma, draws=draws, duration=300, seed=0)
+balanced = nrlib.sweep(
+    N=N, J=gains, sigma=sigma, draws=draws, duration=300, seed=0, warn=False
+)
 balanced = balanced.groupby("J").entropy_production.agg(["mean", "sem"])
 leading = np.linalg.eigvals(at_gain(dense, 1)).real.max()
 print(f"The leading eigenvalue of W is {leading:.3f} J.")

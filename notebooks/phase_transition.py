@@ -249,7 +249,14 @@ curve = nrlib.solve_stationary(np.linspace(1.2, 2.9, 35), sigma)
 
 ensembles = {
     N: nrlib.sweep(
-        N=N, J=couplings, sigma=sigma, draws=draws, duration=150, lyapunov=True, seed=5
+        N=N,
+        J=couplings,
+        sigma=sigma,
+        draws=draws,
+        duration=150,
+        lyapunov=True,
+        seed=5,
+        warn=False,
     ).groupby("J")[["entropy_production", "lyapunov_exponent"]]
     for N, draws in sizes.items()
 }

@@ -329,6 +329,7 @@ symmetric = nrlib.sweep(
     draws=6,
     duration=200,
     seed=3,
+    warn=False,
 )
 
 # %% tags=["hide-input"]
@@ -397,6 +398,7 @@ scans = {
         duration=90,
         lyapunov=True,
         seed=3,
+        warn=False,
     )
     for N in guesses
     for gamma, guess in zip(gammas, guesses[N], strict=True)

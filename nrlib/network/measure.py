@@ -100,10 +100,11 @@ def measure(
         or networkx graph. ``W[i, j]`` acts from j on i, and the diagonal counts.
         The columns of a DataFrame or xarray are matched to its rows by label, as is a
         `sigma`, `bias`, `tau` or `x0` that has labels too. What a sparse DataFrame does
-        not store is zero.
+        not store is zero. Axes with names such as ``pre`` and ``post``, or ``source``
+        and ``target``, set the direction.
         A graph's edge acts from its source on its target, or both ways if undirected,
-        and parallel edges add up. Either every edge has a ``weight``, or none has and
-        each counts as 1.
+        and parallel edges add up. Either every edge has a ``weight``, or none has any
+        number and each counts as 1.
     sigma
         The noise amplitude, at least 1e-12: one number, or one a neuron. It is not
         divided by `tau`.

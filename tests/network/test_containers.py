@@ -127,16 +127,26 @@ def test_named_axes_set_the_direction(sender, receiver, rows_send):
     edges = pd.DataFrame([*EDGES, ("B", "B", 0)], columns=[sender, receiver, "size"])
     rows, columns = (sender, receiver)[:: 1 if rows_send else -1]
     pivot = edges.pivot(index=rows, columns=columns, values="size").fillna(0)
-    saved = pd.read_csv(io.StringIO(pivot.to_csv()), index_col=0)  # keeps one name
     bare = xr.DataArray(pivot.to_numpy(), dims=[rows, columns])
-    for W in pivot, pivot[NAMES[::-1]], saved, saved.T, xr.DataArray(pivot), bare:
+    for W in pivot, pivot[NAMES[::-1]], xr.DataArray(pivot), bare:
         np.testing.assert_array_equal(values(W), MATRIX)
         np.testing.assert_array_equal(values(nrlib.Couplings(W).to_frame()), MATRIX)
 
 
-@pytest.mark.parametrize("corner, W", [("pre\\post", FRAME.T), ("to/from", FRAME)])
-def test_a_corner_names_the_rows_first(corner, W):
-    np.testing.assert_array_equal(values(W.rename_axis(corner)), MATRIX)
+@pytest.mark.parametrize("name", ["bodyId_pre", "pre-training", "cells from V1"])
+def test_one_name_that_only_hints_at_senders_is_refused(name):
+    with pytest.raises(ValueError, match="may mean that the rows send"):
+        values(FRAME.rename_axis(name))
+    np.testing.assert_array_equal(values(FRAME.rename_axis(columns=name)), MATRIX)
+
+
+@pytest.mark.parametrize(
+    "corner, W", [("Source", FRAME.T), ("pre\\post", FRAME.T), ("to/from", FRAME)]
+)
+def test_the_corner_of_a_file_names_its_rows(corner, W):
+    read = pd.read_csv(io.StringIO(W.to_csv(index_label=corner)), index_col=0)
+    np.testing.assert_array_equal(values(read), MATRIX)
+    np.testing.assert_array_equal(values(read.T), MATRIX)
 
 
 @pytest.mark.parametrize("name", ["neuron", "prediction", "total", "position", 0])

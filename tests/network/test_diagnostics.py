@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from nrlib._statistics import independent_samples, standard_error
+from nrlib.network.inputs import make_model
 from nrlib.network.model.stability import outer_eigenvalues
-from nrlib.network.observables.growth import scheme_error
+from nrlib.network.observables.modes import scheme_error
 from nrlib.network.run import diagnostics, trial
 
 STEPS = np.arange(64)
@@ -130,7 +131,9 @@ def test_the_error_of_a_mode_bounds_that_of_the_schemes_own_root(rate):
     p = e * x + a * u + b * (u - before)
     roots = np.linalg.eigvals([p + b * (w * p - 2 * u + before), w * p, u])
     error = abs(np.log(np.abs(roots).max()) / dt - np.real(rate))
-    assert 0.6 < error / scheme_error(np.array(rate), 1, dt) < 1.05
+    assert (
+        0.6 < error / scheme_error(make_model([[0]], 1), np.array([rate]), dt)[0] < 1.05
+    )
 
 
 def test_a_sketch_of_a_spectrum_finds_its_outliers():

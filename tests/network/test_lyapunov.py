@@ -60,7 +60,9 @@ def test_a_large_networks_exponent_follows_the_mean_field(transfer):
     """Finite networks fall short by about 13 / N here, so extrapolate in 1 / N."""
     grid = {"J": 4.0, "sigma": 0.3, "transfer": transfer, "duration": 100, "seed": 0}
     small, large = (
-        nrlib.sweep(N=N, draws=draws, lyapunov=True, **grid).lyapunov_exponent
+        nrlib.sweep(
+            N=N, draws=draws, lyapunov=True, warn=False, **grid
+        ).lyapunov_exponent
         for N, draws in [(200, 24), (800, 8)]
     )
     limit = (4 * large.mean() - small.mean()) / 3

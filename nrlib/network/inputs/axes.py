@@ -16,25 +16,35 @@ RECEIVING = "post postsyn postsynaptic target tgt receiver receiving to dst dest
 SENDS = dict.fromkeys(SENDING.split(), True) | dict.fromkeys(RECEIVING.split(), False)
 
 
+def _words(names: Iterable[Hashable]) -> list[str]:
+    """Cut names such as "bodyId_pre" or "Sources" into words, in the singular."""
+    text = " ".join(str(name) for name in names if name is not None)
+    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text)
+    return [word.lower().removesuffix("s") for word in words]
+
+
 def sends(names: Iterable[Hashable]) -> bool | None:
     """Say whether an axis with these names holds the senders, or None if none tells.
 
-    The first telling word counts, as in "bodyId_pre", "Sources" or a corner "pre/post".
+    The first telling word counts, since a corner "pre/post" names the rows first.
     """
-    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", " ".join(map(str, names)))
-    stems = (word.lower().removesuffix("s") for word in words)
-    return next((SENDS[stem] for stem in stems if stem in SENDS), None)
+    return next((SENDS[word] for word in _words(names) if word in SENDS), None)
 
 
 def rows_send(rows: list[Hashable], columns: list[Hashable]) -> bool:
     """Say whether the names of its axes make a matrix the transpose of W."""
     first, second = sends(rows), sends(columns)
+    called = f"the rows of W are called {rows} and its columns {columns}"
+    advice = "name the axis that sends 'pre', and the other 'post'"
     if first is not None and first == second:
-        raise ValueError(
-            f"the rows of W are called {rows} and its columns {columns}, so both would "
-            f"{'send' if first else 'receive'}; call one 'pre' and the other 'post'"
-        )
-    return first is True or second is False
+        role = "send" if first else "receive"
+        raise ValueError(f"{called}, so both would {role}; {advice}")
+    if first is not True and second is not False:
+        return False
+    # One name alone must be plain, since "pre-training" says nothing of direction.
+    if None in (first, second) and {*_words(rows if first else columns)} - {*SENDS}:
+        raise ValueError(f"{called}, which may mean that the rows send; {advice}")
+    return True
 
 
 def undirected(labels: "pd.Index") -> "pd.Index":

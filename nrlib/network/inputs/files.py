@@ -84,7 +84,7 @@ def misreading(frame: "pd.DataFrame") -> str:
             "W seems to begin with a title or an empty line, and not with its names or "
             "numbers; leave out such lines of its file with skiprows"
         )
-    empty = frame.apply(blank)
+    empty = frame.isna()
     if rows != columns and (margins := empty.all(axis=1).sum() + empty.all().sum()):
         return (
             f"W has the shape {frame.shape}, with {margins} empty rows or columns; "
@@ -104,7 +104,9 @@ def numbers_in(frame: "pd.DataFrame", labels: "pd.Index") -> Any:
     if not gaps.any():
         return values.to_numpy()
 
-    text = gaps & ~frame.apply(blank).to_numpy()
+    text = gaps & frame.notna().to_numpy()
+    for j in np.flatnonzero(text.any(axis=0)):
+        text[:, j] &= ~blank(frame.iloc[:, j])
     if (empty := gaps.all(axis=0) & gaps.all(axis=1)).any() and not text.any():
         raise ValueError(
             f"W has empty rows and columns at {listed(labels[empty])}; drop them if "

@@ -84,9 +84,8 @@ def _after_burn_in(
 def _outcome(start: Start, verdict: Verdict) -> Outcome:
     settled = start.resolved and verdict.settled
     converged = settled and all(map(verdict.within, start.plan.observables))
-    return Outcome(
-        verdict, start.stepper, settled, converged, complaint(start, verdict)
-    )
+    fault = complaint(start, verdict)
+    return Outcome(verdict, start.stepper, settled, converged, fault)
 
 
 def _lengthen(start: Start, may_retry: bool, progress: Progress) -> Verdict:

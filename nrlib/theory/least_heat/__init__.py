@@ -91,7 +91,8 @@ def least_heat_protocol(
     minimum is local: nothing proves that no other protocol does better.
 
     A duration of 16 takes a second or two. The cost grows as the square, and later
-    the cube, of the time that is not spent waiting, which is long at weak noise.
+    the cube, of the time that is not spent waiting, which is long at weak noise. The
+    wait itself costs nothing.
 
     Examples
     --------

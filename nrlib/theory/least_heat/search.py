@@ -22,13 +22,15 @@ SPRINT = 1.5
 """J changes fastest for about this long at either end, so the knots crowd there."""
 LONGEST_STEP, GROWTH_A_STEP = 0.5, 0.1
 """The limits on a step of the grid, and on the mean growth of ln |x| in one."""
-STEEP, FLAT = 4e-3, 2e-4
-"""Shares of the heat that a longer stretch may save. Under the first, the errors of the
-optimiser would rival a part of that saving. Under the second, the whole of it."""
+FLAT = 2e-4
+"""A longer stretch is not tried if it could save only this share of the heat."""
+STEEP = 4e-3
+"""Nor is a part of it below this share, where the optimiser's errors would rival it."""
 STALL = 1e-3
 """More time is of no use once it raises the highest C by less than this."""
-AIM_RTOL, TARGET_RTOL, CORRECTIONS = 2e-5, 4e-4, 8
-"""Corrections aim at the first. A result that misses the second has not converged."""
+AIM_RTOL, CORRECTIONS = 2e-5, 8
+TARGET_RTOL = 4e-4
+"""A result that misses its target by more has not converged."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,9 +107,8 @@ def best_protocol(
     """Return the path of the best protocol, and any reasons to doubt it."""
     duration, rise = problem.duration, problem.target - problem.rest
     if abs(rise) <= 1e-9 * problem.rest:
-        return problem.run_last(
-            Polyline(np.array([0, duration / 1e3]), np.zeros(2))
-        ), []
+        idle = Polyline(np.array([0, duration / 1e3]), np.zeros(2))
+        return problem.run_last(idle), []
     if rise < 0:
         raise ValueError(
             f"second_moment = {problem.target:g} cannot be reached: the noise alone "
@@ -141,10 +142,8 @@ def _first_to_reach(
             reached = problem.run(Polyline(knots, J), horizon).second_moment[-1]
         if max(steady, reached) >= problem.target:
             break
-        stalled, highest = (
-            reached < highest * (1 + STALL),
-            max(highest, reached, steady),
-        )
+        stalled = reached < highest * (1 + STALL)
+        highest = max(highest, reached, steady)
         if stalled or horizon == duration:
             raise _out_of_reach(problem, highest)
         horizon *= 1.5

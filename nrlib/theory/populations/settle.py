@@ -18,9 +18,11 @@ from .ringing import dies_down
 
 DURATION, MOST_STEPS = 60, 600
 """The relaxation is followed for this many of the longest time constant, or steps."""
-NUDGE, PUSH = 1e-7, 0.1
-"""As shares of the moments. A state within the first of an unstable one is on it, and
-gets a push of the second. Its growth may be too slow to see, so all get the nudge."""
+NUDGE = 1e-7
+"""A state that is so close to an unstable one is on it. Newton's method starts with
+such a nudge, in case the growth is too slow to have been seen."""
+PUSH = 0.1
+"""The share of the moments by which a state is pushed off an unstable one."""
 SWING = 0.01
 """Moments that move by less than this share of their size are nearly at rest."""
 NEWTON, MOST_ITERATIONS = 1e12, 400
@@ -65,9 +67,7 @@ def follow(equations: Equations, initial_mean: Array) -> Course:
         course = _relax(equations, start, initial_mean)
         moments, scale = course.moments, _scale(equations, course.moments)
         at, size = equations.evaluate(moments), scale.ravel()
-        growth = (
-            equations.jacobian(at) * (size / size[:, None]) / equations.tau[:, None]
-        )
+        growth = equations.jacobian(at) * np.outer(1 / (size * equations.tau), size)
         rates, lefts, modes = linalg.eig(growth, left=True)
         k = rates.real.argmax()
         if not course.settling or rates[k].real <= 0 or rates[k].imag:
@@ -135,9 +135,8 @@ def converge(
     `attracting` the means would circle it, so they take shortened Newton steps.
     """
     moments = moments.copy()
-    moments[:, MEAN] += (
-        NUDGE * _scale(equations, moments)[:, MEAN] / np.arange(1, len(moments) + 1)
-    )
+    uneven = 1 / np.arange(1, len(moments) + 1)  # or equal populations would stay so
+    moments[:, MEAN] += NUDGE * uneven * _scale(equations, moments)[:, MEAN]
     moments[:, DYNAMIC] = np.maximum(moments, equations.noise)[:, DYNAMIC]
     start, masses = moments[:, MEAN], equations.tau / equations.tau.max()
     masses.reshape(moments.shape)[:, MEAN] *= attracting

@@ -44,9 +44,8 @@ class _Slopes:
             return angle / np.pi * turn.weights @ product
 
         self._slope, self._varying = transfer.slope(h), f(h)
-        self._pairs = np.array(
-            [sector(a) + sector(np.pi - a) for a in self.angles.nodes]
-        )
+        pairs = [sector(angle) + sector(np.pi - angle) for angle in self.angles.nodes]
+        self._pairs = np.array(pairs)
 
     def at(self, spread: float) -> tuple[float, Array]:
         """Return <f'>, and Cov[f', f'] at each of the `angles`."""
