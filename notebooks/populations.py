@@ -471,7 +471,7 @@ plotting.show(
     The sparser ones have $q = 1/4$, and so the same $\mu / J$ as the row for $N = 200$. In the inhibited
     ones, an inhibitory weight is 1.5 times an excitatory one.""",
     alt="""Gaussian networks cluster just above one. Dense, balanced Dale networks of both
-    sizes scatter widely between about two and four, and so do Gaussian ones with the link.
+    sizes scatter widely, mostly from two to four, and so do Gaussian ones with the link.
     Sparser and inhibited Dale networks lie close together, below two.""",
 )
 
