@@ -183,7 +183,7 @@ def test_a_saved_row_rebuilds_its_matrix(measured):
 def test_failed_rows_stay_and_only_they_are_tried_again(measured, tmp_path):
     call = dict(N=50, J=[0.5, 0.7, 0.9], sigma=0.3, transfer="linear", draws=20)
     with pytest.warns(RuntimeWarning) as caught:
-        table = nrlib.sweep(**call, seed=0, duration=50, cache=tmp_path)
+        table = nrlib.sweep(**call, seed=0, duration=50, cache=tmp_path, warn=False)
     matrices = map(nrlib.sweep_couplings, table.itertuples())
     unstable = np.array([np.linalg.eigvals(W).real.max() >= 1 for W in matrices])
     (warning,) = caught
