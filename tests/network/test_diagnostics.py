@@ -109,8 +109,8 @@ def test_a_weighted_mean_and_its_error(chains, memory):
     for weight in 1.3 ** np.arange(12):
         mean.add(shared + rng.standard_normal(shared.shape), weight)
     found = mean.estimate
-    assert found.mean.mean() == pytest.approx(3, abs=0.05)
-    assert np.median(found.stderr) == pytest.approx(found.mean.std(), rel=0.15)
+    assert found.mean.mean() == pytest.approx(shared.mean(), abs=0.02)
+    assert np.sqrt(np.mean(found.stderr**2)) == pytest.approx(found.mean.std(), rel=0.1)
 
 
 @pytest.mark.parametrize("needed", [0.3, 0.1, 0.03, 1e-3, 1e-6])
